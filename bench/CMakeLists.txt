@@ -1,0 +1,27 @@
+add_library(saekin_load STATIC
+  load/client.cpp
+  load/command_line.cpp
+  load/dataset.cpp
+  load/histogram.cpp
+  load/report.cpp
+  load/runner.cpp
+  load/sender.cpp
+  load/trace_file.cpp
+  load/workloads/accounts.cpp
+  load/workloads/items.cpp)
+target_link_libraries(saekin_load
+  PUBLIC saekin_protocol
+  PRIVATE asio CLI11::CLI11 fmt::fmt LibLZMA::LibLZMA nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+add_executable(saekin-bench load/main.cpp)
+target_link_libraries(saekin-bench PRIVATE saekin_load)
+
+if(SAEKIN_BUILD_BENCHMARKS)
+  add_executable(canned-server canned_server.cpp)
+  target_link_libraries(canned-server PRIVATE saekin_protocol asio)
+
+  find_package(benchmark REQUIRED)
+  add_executable(microbenchmarks micro/codec.cpp micro/store.cpp)
+  target_link_libraries(microbenchmarks
+    PRIVATE saekin_protocol saekin_storage benchmark::benchmark_main fmt::fmt)
+endif()

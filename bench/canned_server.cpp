@@ -1,0 +1,99 @@
+// The limit for the comparison: an Asio server that does Saekin's reads and writes but stores
+// nothing. Every get finds the same 100 bytes, and every other request succeeds.
+
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <memory>
+#include <string>
+
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/write.hpp>
+
+#include "protocol/binary/frame.h"
+#include "protocol/buffer.h"
+
+namespace {
+
+using asio::ip::tcp;
+using namespace saekin::protocol;
+using namespace saekin::protocol::binary;
+using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
+
+constexpr size_t read_bytes = size_t{64} * 1024;
+
+void answer(Buffer& input, Buffer& output) {
+  static const std::string flags(4, '\0');
+  static const std::string value(100, 'v');
+  while (input.size() >= header_bytes) {
+    const char* const start = input.view().data();
+    const size_t frame_bytes = read_lengths(start).frame();
+    if (input.size() < frame_bytes) {
+      return;
+    }
+    Frame reply = reply_to(read_header(start));
+    if (reply.opcode == Opcode::get) {
+      reply.extras = flags;
+      reply.value = value;
+    }
+    write_frame(output, reply);
+    input.consume(frame_bytes);
+  }
+}
+
+struct Connection {
+  Socket socket;
+  Buffer input{};
+  Buffer output{};
+
+  // Returns whether the client is still there.
+  bool take_turn() {
+    asio::error_code error;
+    input.commit(socket.read_some(asio::buffer(input.prepare(read_bytes), read_bytes), error));
+    if (!error) {
+      answer(input, output);
+      output.consume(asio::write(socket, asio::buffer(output.view()), error));
+    }
+    return !error;
+  }
+};
+
+void serve(std::unique_ptr<Connection> connection) {
+  Socket& socket = connection->socket;
+  socket.async_wait(Socket::wait_read, [owned = std::move(connection)](asio::error_code) mutable {
+    if (owned->take_turn()) {
+      serve(std::move(owned));
+    }
+  });
+}
+
+void accept(asio::io_context& io, tcp::acceptor& acceptor) {
+  acceptor.async_accept(io.get_executor(), [&](asio::error_code error, Socket socket) {
+    if (error) {
+      throw asio::system_error(error);
+    }
+    socket.set_option(tcp::no_delay(true));
+    serve(std::make_unique<Connection>(Connection{std::move(socket)}));
+    accept(io, acceptor);
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 2) {
+    std::cerr << "usage: canned-server PORT\n";
+    return EXIT_FAILURE;
+  }
+  try {
+    asio::io_context io(1);
+    const auto port = static_cast<uint16_t>(std::stoi(argv[1]));
+    tcp::acceptor acceptor(io, {asio::ip::address_v4::loopback(), port});
+    accept(io, acceptor);
+    io.run();
+  } catch (const std::exception& error) {
+    std::cerr << "canned-server: " << error.what() << '\n';
+  }
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,1 @@
+"""Compares Saekin with memcached, and with a server that stores nothing."""

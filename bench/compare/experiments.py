@@ -1,0 +1,123 @@
+"""The comparisons. Each function runs one round, starting every server afresh."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from .results import Goal, Measure, Results
+from .servers import CANNED, MEMCACHED, SAEKIN, Rig, Server
+
+MIB = 1024 * 1024
+ROOMY_MIB = 4096
+ITEMS = 1_000_000
+MANY_ITEMS = 10_000_000
+TRACE_MIB = 16
+TRACE_REQUESTS = 600_000
+
+NO_WORSE = Goal(ratio_max=1.0)
+SMALLER = Goal(ratio_max=0.85)
+
+
+@dataclass(frozen=True)
+class Load:
+    connections: int
+    depth: int
+    get_percent: int
+    ratio_min: float
+
+    def title(self) -> str:
+        mix = f"{self.get_percent}% get" if self.get_percent else "all set"
+        return f"{self.connections} x {self.depth}, {mix}"
+
+
+LOADS = [Load(16, 32, 90, 4.0), Load(16, 32, 0, 4.0), Load(32, 1, 90, 1.0)]
+
+
+@dataclass(frozen=True)
+class Round:
+    rig: Rig
+    results: Results
+    number: int
+    seconds: float
+    traces: list[Path]
+
+    def alternate(self, *servers: str) -> tuple[str, ...]:
+        """The servers in an order that changes from round to round."""
+        first = self.number % len(servers)
+        return servers[first:] + servers[:first]
+
+
+def speed(this: Round) -> None:
+    for name in this.alternate(SAEKIN, MEMCACHED, CANNED):
+        with this.rig.serve(name, ROOMY_MIB) as server:
+            empty_bytes = server.resident_bytes()
+            server.load("fill", "--keys", ITEMS)
+            bytes_per_item = (server.resident_bytes() - empty_bytes) / ITEMS
+            for load in LOADS:
+                _measure_throughput(this, server, load)
+            p99 = server.load(*_mix(this, connections=8, depth=1))["latency_us"]["p99"]
+        this.results.add(Measure("8 x 1: p99, µs", goal=NO_WORSE), name, p99)
+        if name != CANNED:
+            memory = Measure("1M items: resident bytes each", goal=SMALLER)
+            this.results.add(memory, name, bytes_per_item)
+
+
+def growth(this: Round) -> None:
+    for name in this.alternate(SAEKIN, MEMCACHED):
+        with this.rig.serve(name, ROOMY_MIB) as server:
+            empty_bytes = server.resident_bytes()
+            report = server.load("fill", "--keys", MANY_ITEMS, "--connections", 8, "--depth", 1)
+            bytes_per_item = (server.resident_bytes() - empty_bytes) / MANY_ITEMS
+        memory = Measure("10M items: resident bytes each", goal=SMALLER)
+        latency = Measure("8 x 1, filling to 10M items: p99.9, µs", goal=NO_WORSE)
+        this.results.add(memory, name, bytes_per_item)
+        this.results.add(latency, name, report["latency_us"]["p99.9"])
+
+
+def misses(this: Round) -> None:
+    for trace in this.traces:
+        label = trace.name.split(".")[0]
+        missed = Measure(f"{label} in {TRACE_MIB} MiB: misses, %", 2, NO_WORSE)
+        grown = Measure(f"{label} in {TRACE_MIB} MiB: resident growth, MiB", 1, Goal(excess_max=2))
+        for name in this.alternate(SAEKIN, MEMCACHED):
+            with this.rig.serve(name, TRACE_MIB) as server:
+                empty_bytes = server.resident_bytes()
+                report = server.load("trace", trace, "--operations", TRACE_REQUESTS)
+                this.results.add(missed, name, 100 * report["misses"] / report["operations"])
+                this.results.add(grown, name, (server.resident_bytes() - empty_bytes) / MIB)
+
+
+def threads(this: Round) -> None:
+    command = [
+        str(this.rig.build / "microbenchmarks"),
+        "--benchmark_filter=^batched/get_90_percent/",
+        f"--benchmark_min_time={this.seconds / 2}",
+        "--benchmark_format=json",
+    ]
+    runs = json.loads(subprocess.check_output(command))["benchmarks"]
+    title = "store alone, 90% get: operations/s on 2 threads, against 1"
+    measure = Measure(title, goal=Goal(ratio_min=1.8), baseline="one thread")
+    for run in runs:
+        name = SAEKIN if run["threads"] == 2 else measure.baseline
+        this.results.add(measure, name, run["items_per_second"])
+
+
+def _mix(this: Round, connections: int, depth: int, get_percent: int = 90) -> list[str]:
+    flags = f"mix --no-fill --keys {ITEMS} --seconds {this.seconds} --seed {this.number}"
+    return f"{flags} --connections {connections} --depth {depth} --get {get_percent}".split()
+
+
+def _measure_throughput(this: Round, server: Server, load: Load) -> None:
+    cpu_seconds_before = server.cpu_seconds()
+    report = server.load(*_mix(this, load.connections, load.depth, load.get_percent))
+    cpu_seconds = server.cpu_seconds() - cpu_seconds_before
+    if report["misses"] or report["refused"]:
+        raise RuntimeError(f"{server.name} did not hold every item: {report}")
+
+    by_cpu = Measure(f"{load.title()}: operations/CPU s", goal=Goal(ratio_min=load.ratio_min))
+    by_wall = Measure(f"{load.title()}: operations/s")
+    this.results.add(by_cpu, server.name, report["operations"] / cpu_seconds)
+    this.results.add(by_wall, server.name, report["operations_per_second"])

@@ -1,0 +1,74 @@
+"""Collects each round's figures, and lays their medians out as a table."""
+
+from __future__ import annotations
+
+import statistics
+import sys
+from dataclasses import dataclass, field
+
+from .servers import CANNED, MEMCACHED, SAEKIN
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Bounds on Saekin's figure: on its ratio to memcached's, or on the difference."""
+
+    ratio_min: float | None = None
+    ratio_max: float | None = None
+    excess_max: float | None = None
+
+    def describe(self) -> str:
+        if self.ratio_min is not None:
+            return f"≥ {self.ratio_min}x"
+        if self.ratio_max is not None:
+            return f"≤ {self.ratio_max}x"
+        return f"≤ +{self.excess_max}"
+
+    def is_met(self, ratio: float, excess: float) -> bool:
+        if self.ratio_min is not None:
+            return ratio >= self.ratio_min
+        if self.ratio_max is not None:
+            return ratio <= self.ratio_max
+        return self.excess_max is not None and excess <= self.excess_max
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    decimals: int = 0
+    goal: Goal | None = None
+    # Whose figure the ratio is taken against.
+    baseline: str = MEMCACHED
+
+
+@dataclass
+class Results:
+    rounds: dict[Measure, dict[str, list[float]]] = field(default_factory=dict)
+
+    def add(self, measure: Measure, server: str, figure: float) -> None:
+        self.rounds.setdefault(measure, {}).setdefault(server, []).append(figure)
+        print(f"  {server}: {measure.title}: {figure:,.{measure.decimals}f}", file=sys.stderr)
+
+    def table(self) -> str:
+        header = ["Measure", SAEKIN, MEMCACHED, "Ratio", "Goal", "Canned replies"]
+        rows = [header] + [_row(measure, figures) for measure, figures in self.rounds.items()]
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        rows.insert(1, ["-" * width for width in widths])
+        lines = (" | ".join(map(str.ljust, row, widths)) for row in rows)
+        return "\n".join(f"| {line} |" for line in lines)
+
+
+def _row(measure: Measure, figures: dict[str, list[float]]) -> list[str]:
+    medians = {server: statistics.median(rounds) for server, rounds in figures.items()}
+    baseline = medians[measure.baseline]
+
+    def shown(server: str) -> str:
+        return f"{medians[server]:,.{measure.decimals}f}" if server in medians else ""
+
+    ratio = medians[SAEKIN] / baseline
+    verdict = ""
+    if measure.goal:
+        met = measure.goal.is_met(ratio, excess=medians[SAEKIN] - baseline)
+        verdict = f"{measure.goal.describe()} {'met' if met else 'MISSED'}"
+    limit = f"{shown(CANNED)} ({medians[CANNED] / baseline:.2f}x)" if CANNED in medians else ""
+    return [measure.title, shown(SAEKIN), shown(MEMCACHED), f"{ratio:.2f}x", verdict, limit]

@@ -1,0 +1,96 @@
+"""Starts the servers under comparison on one core, and loads them from another."""
+
+from __future__ import annotations
+
+import json
+import os
+import pwd
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SAEKIN = "Saekin"
+MEMCACHED = "memcached"
+CANNED = "canned"
+
+START_SECONDS_MAX = 10
+
+
+@dataclass(frozen=True)
+class Rig:
+    """Where the programs are, and where they run."""
+
+    build: Path
+    server_core: int
+    load_core: int
+
+    def command(self, name: str, port: int, memory_mib: int) -> list[str]:
+        if name == CANNED:
+            return [str(self.build / "canned-server"), str(port)]
+        program = "memcached" if name == MEMCACHED else str(self.build / "saekin")
+        user = pwd.getpwuid(os.geteuid()).pw_name
+        flags = f"-l 127.0.0.1 -p {port} -t 1 -m {memory_mib} -u {user}"
+        return [program, *flags.split()]
+
+    @contextmanager
+    def serve(self, name: str, memory_mib: int) -> Iterator[Server]:
+        port = _free_port()
+        command = _pinned(self.server_core, self.command(name, port, memory_mib))
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            try:
+                _await_port(port, process)
+                yield Server(self, name, process.pid, port)
+            finally:
+                process.kill()
+
+
+@dataclass(frozen=True)
+class Server:
+    rig: Rig
+    name: str
+    pid: int
+    port: int
+
+    def load(self, *arguments: object) -> dict[str, Any]:
+        """Runs saekin-bench against this server, and returns its report."""
+        command = [str(self.rig.build / "saekin-bench"), *map(str, arguments)]
+        command += ["--port", str(self.port), "--json", "--quiet"]
+        if self.name == CANNED:
+            command.append("--no-value-check")
+        output = subprocess.check_output(_pinned(self.rig.load_core, command))
+        report: dict[str, Any] = json.loads(output)
+        return report
+
+    def cpu_seconds(self) -> float:
+        """User and system time of every thread, to the nanosecond."""
+        threads = Path(f"/proc/{self.pid}/task").iterdir()
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+    def resident_bytes(self) -> int:
+        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE")
+
+
+def _pinned(core: int, command: list[str]) -> list[str]:
+    return ["taskset", "--cpu-list", str(core), *command]
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _await_port(port: int, process: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + START_SECONDS_MAX
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.02)
+    raise RuntimeError(f"{process.args!r} did not start")

@@ -1,0 +1,160 @@
+#include "bench/load/client.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace saekin::load {
+namespace {
+
+namespace binary = protocol::binary;
+
+constexpr size_t read_bytes = size_t{64} * 1024;
+// Above any value that a workload stores.
+constexpr size_t reply_bytes_max = size_t{128} * 1024 * 1024;
+
+[[noreturn]] void lose_connection(const asio::error_code& error) {
+  throw std::runtime_error("lost the connection to the server: " + error.message());
+}
+
+}  // namespace
+
+Client::Client(Socket socket, Workload& workload, ThreadState& state)
+    : socket_(std::move(socket)),
+      timer_(socket_.get_executor()),
+      workload_(workload),
+      state_(state),
+      actor_{sender_, state.random, state.tally} {
+  socket_.non_blocking(true);
+}
+
+void Client::start(const Schedule& schedule) {
+  schedule_ = schedule;
+  advance(Clock::now());
+}
+
+void Client::advance(Clock::time_point now) {
+  start_operations(now);
+  send();
+  receive();
+
+  state_.operations_finished.store(state_.tally.latency.count(), std::memory_order_relaxed);
+  state_.requests_unanswered +=
+      static_cast<int64_t>(in_flight_.size()) - static_cast<int64_t>(reported_in_flight_);
+  reported_in_flight_ = in_flight_.size();
+}
+
+void Client::start_operations(Clock::time_point now) {
+  while (started_ < schedule_.operations && in_flight_.size() < schedule_.depth) {
+    const Clock::time_point due = schedule_.interval ? next_due() : now;
+    if (std::max(now, due) >= schedule_.deadline) {
+      stop_starting();
+      return;
+    }
+    if (due > now) {
+      if (!std::exchange(awaiting_timer_, true)) {
+        timer_.expires_at(due);
+        timer_.async_wait([this](asio::error_code) {
+          awaiting_timer_ = false;
+          advance(Clock::now());
+        });
+      }
+      return;
+    }
+    Operation operation;
+    if (workload_.start(operation, actor_) == Next::done) {
+      schedule_.operations = started_;
+      return;
+    }
+    ++started_;
+    await_reply(operation, due);
+  }
+}
+
+Clock::time_point Client::next_due() const {
+  const auto offset = schedule_.interval.value_or(Clock::duration()) * started_;
+  return schedule_.first_due + std::chrono::duration_cast<Clock::duration>(offset);
+}
+
+void Client::stop_starting() {
+  if (schedule_.interval && next_due() < schedule_.deadline) {
+    const double overdue = std::ceil((schedule_.deadline - next_due()) / *schedule_.interval);
+    state_.tally.unsent += std::min(static_cast<uint64_t>(overdue), schedule_.operations - started_);
+  }
+  schedule_.operations = started_;
+}
+
+void Client::await_reply(const Operation& operation, Clock::time_point started) {
+  ++state_.tally.requests;
+  in_flight_.push_back({operation, started, sender_.last_opcode(), sender_.last_opaque()});
+}
+
+void Client::send() {
+  protocol::Buffer& output = sender_.output();
+  if (output.empty() || awaiting_send_) {
+    return;
+  }
+  asio::error_code error;
+  output.consume(socket_.write_some(asio::buffer(output.view()), error));
+  if (error && error != asio::error::would_block) {
+    lose_connection(error);
+  }
+  if (!output.empty()) {
+    awaiting_send_ = true;
+    socket_.async_wait(Socket::wait_write, [this](asio::error_code) {
+      awaiting_send_ = false;
+      send();
+    });
+  }
+}
+
+void Client::receive() {
+  if (in_flight_.empty() || std::exchange(awaiting_receive_, true)) {
+    return;
+  }
+  const auto room = asio::buffer(input_.prepare(read_bytes), read_bytes);
+  socket_.async_read_some(room, [this](asio::error_code error, size_t bytes) {
+    if (error) {
+      lose_connection(error);
+    }
+    awaiting_receive_ = false;
+    input_.commit(bytes);
+    const Clock::time_point now = Clock::now();
+    take_replies(now);
+    advance(now);
+  });
+}
+
+void Client::take_replies(Clock::time_point now) {
+  while (input_.size() >= binary::header_bytes) {
+    const char* const start = input_.view().data();
+    const binary::Lengths lengths = binary::read_lengths(start);
+    if (binary::read_header(start).magic != binary::Magic::reply || !lengths.consistent() ||
+        lengths.body > reply_bytes_max) {
+      throw std::runtime_error(input_.view().starts_with("ERROR Too many")
+                                   ? "the server has too many open connections"
+                                   : "the server's reply is not in the binary protocol");
+    }
+    if (input_.size() < lengths.frame()) {
+      return;
+    }
+    take_reply(binary::read_frame(start, lengths), now);
+    input_.consume(lengths.frame());
+  }
+}
+
+void Client::take_reply(const Frame& reply, Clock::time_point now) {
+  if (in_flight_.empty() || in_flight_.front().opaque != reply.opaque ||
+      in_flight_.front().opcode != reply.opcode) {
+    throw std::runtime_error("the server's replies do not follow the order of the requests");
+  }
+  InFlight answered = in_flight_.front();
+  in_flight_.pop_front();
+  if (workload_.resume(answered.operation, reply, actor_) == Next::request_sent) {
+    await_reply(answered.operation, answered.started);
+  } else {
+    state_.tally.latency.record(now - answered.started);
+  }
+}
+
+}  // namespace saekin::load

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+#include <asio/generic/stream_protocol.hpp>
+#include <asio/io_context.hpp>
+#include <asio/steady_timer.hpp>
+
+#include "bench/load/sender.h"
+#include "bench/load/workloads/workload.h"
+#include "protocol/buffer.h"
+
+namespace saekin::load {
+
+using Clock = std::chrono::steady_clock;
+using Socket = asio::basic_stream_socket<asio::generic::stream_protocol,
+                                         asio::io_context::executor_type>;
+
+// What the clients on one thread share.
+struct ThreadState {
+  Random random;
+  Tally tally{};
+  // For the thread that reports progress.
+  std::atomic<uint64_t> operations_finished{0};
+  std::atomic<int64_t> requests_unanswered{0};
+};
+
+// When one client may start operations.
+struct Schedule {
+  size_t depth = 1;
+  uint64_t operations = UINT64_MAX;
+  Clock::time_point first_due{};
+  Clock::time_point deadline = Clock::time_point::max();
+  // At a fixed rate. An operation is then timed from when it was due, however late it is sent, so
+  // that a server cannot hide a stall by holding the client back.
+  std::optional<std::chrono::duration<double>> interval{};
+};
+
+// One connection's operations. Its handlers throw std::runtime_error if the connection is lost or
+// the replies stop making sense, and stop of themselves when the schedule is over.
+class Client {
+ public:
+  Client(Socket socket, Workload& workload, ThreadState& state);
+
+  void start(const Schedule& schedule);
+
+ private:
+  struct InFlight {
+    Operation operation;
+    Clock::time_point started;
+    Opcode opcode;
+    uint32_t opaque;
+  };
+
+  void advance(Clock::time_point now);
+  void start_operations(Clock::time_point now);
+  Clock::time_point next_due() const;
+  void stop_starting();
+  void await_reply(const Operation& operation, Clock::time_point started);
+  void send();
+  void receive();
+  void take_replies(Clock::time_point now);
+  void take_reply(const Frame& reply, Clock::time_point now);
+
+  Socket socket_;
+  asio::steady_timer timer_;
+  Workload& workload_;
+  ThreadState& state_;
+  Sender sender_;
+  const Actor actor_;
+  protocol::Buffer input_;
+  std::deque<InFlight> in_flight_;
+  Schedule schedule_;
+  uint64_t started_ = 0;
+  size_t reported_in_flight_ = 0;
+  bool awaiting_timer_ = false;
+  bool awaiting_send_ = false;
+  bool awaiting_receive_ = false;
+};
+
+}  // namespace saekin::load

@@ -1,0 +1,73 @@
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <memory>
+#include <stdexcept>
+
+#include "bench/load/command_line.h"
+#include "bench/load/report.h"
+#include "bench/load/runner.h"
+#include "bench/load/trace_file.h"
+#include "bench/load/workloads/accounts.h"
+#include "bench/load/workloads/items.h"
+
+namespace {
+
+using namespace saekin::load;
+
+void require_right_replies(const Tally& tally) {
+  if (tally.wrong != 0) {
+    throw std::runtime_error(std::to_string(tally.wrong) +
+                             " replies were wrong; the first: " + tally.first_wrong);
+  }
+}
+
+// Stores what the scenario will read, as fast as the server takes it.
+void fill_first(Settings settings) {
+  settings.scenario_name = "filling";
+  settings.depth = Settings().depth;
+  settings.rate.reset();
+  settings.seconds.reset();
+  settings.operations.reset();
+  if (settings.scenario == Scenario::mix) {
+    require_right_replies(run(settings, *make_fill(settings)).tally);
+  } else if (settings.scenario == Scenario::login) {
+    require_right_replies(run(settings, *make_sign_up(settings.keys)).tally);
+  }
+}
+
+std::unique_ptr<Workload> make_workload(const Settings& settings) {
+  switch (settings.scenario) {
+    case Scenario::mix:
+      break;
+    case Scenario::fill:
+      return make_fill(settings);
+    case Scenario::trace:
+      return make_replay(read_trace(settings.trace_path));
+    case Scenario::sign_up:
+      return make_sign_up(std::nullopt);
+    case Scenario::login:
+      return make_login(settings);
+  }
+  return make_mix(settings);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    if (const std::optional<Settings> settings = parse_command_line(argc, argv)) {
+      const std::unique_ptr<Workload> workload = make_workload(*settings);
+      if (settings->fill_first) {
+        fill_first(*settings);
+      }
+      const Outcome outcome = run(*settings, *workload);
+      std::cout << format_report(*settings, outcome) << std::flush;
+      require_right_replies(outcome.tally);
+    }
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::cerr << "saekin-bench: " << error.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,158 @@
+#include "bench/load/workloads/accounts.h"
+
+#include <atomic>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "protocol/big_endian.h"
+
+namespace saekin::load {
+namespace {
+
+constexpr uint64_t first_id = 1001;
+constexpr uint64_t cities = 1000;
+constexpr size_t profile_bytes = 200;
+
+std::string email_of(uint64_t id) {
+  return fmt::format("user{}@example.com", id);
+}
+
+std::string city_of(uint64_t id) {
+  return fmt::format("도시{}", id % cities);
+}
+
+std::string profile_of(uint64_t id) {
+  constexpr std::string_view end = R"("})";
+  std::string profile = fmt::format(R"({{"email":"{}","address":{{"city":"{}"}},"about":")",
+                                    email_of(id), city_of(id));
+  profile.resize(profile_bytes - end.size(), '.');
+  return profile += end;
+}
+
+class SignUp final : public Workload {
+ public:
+  explicit SignUp(std::optional<uint64_t> users) : users_(users) {}
+
+  Next start(Operation& operation, const Actor& actor) override {
+    if (has_enough_users_.load(std::memory_order_relaxed)) {
+      return Next::done;
+    }
+    return send(take_id, operation, actor);
+  }
+
+  Next resume(Operation& operation, const Frame& reply, const Actor& actor) override {
+    switch (static_cast<Step>(operation.step)) {
+      case take_id:
+        return on_id(operation, reply, actor);
+      case add_profile:
+        return actor.check_written(reply) ? send(add_lookup, operation, actor) : Next::done;
+      case add_lookup:
+        return actor.check_written(reply) ? send(join_city, operation, actor) : Next::done;
+      case join_city:
+        if (reply.status == Status::not_stored) {
+          return send(found_city, operation, actor);
+        }
+        break;
+      case found_city:
+        if (reply.status == Status::exists) {
+          return send(join_city_again, operation, actor);
+        }
+        break;
+      case join_city_again:
+        if (reply.status == Status::not_stored) {
+          ++actor.tally.refused;  // the list has reached the item size limit
+          return Next::done;
+        }
+        break;
+    }
+    actor.check_written(reply);
+    return Next::done;
+  }
+
+ private:
+  enum Step : uint8_t { take_id, add_profile, add_lookup, join_city, found_city, join_city_again };
+
+  Next on_id(Operation& operation, const Frame& reply, const Actor& actor) {
+    const bool counted = actor.check_counted(reply);
+    if (counted) {
+      operation.subject = protocol::load_big_endian<uint64_t>(reply.value.data());
+    }
+    // A counter that fails or is evicted might never get there, hence the count of attempts.
+    if (users_ && (operation.subject + 1 >= first_id + *users_ || ++attempts_ >= *users_)) {
+      has_enough_users_.store(true, std::memory_order_relaxed);
+    }
+    return counted ? send(add_profile, operation, actor) : Next::done;
+  }
+
+  static Next send(Step step, Operation& operation, const Actor& actor) {
+    const uint64_t id = operation.subject;
+    switch (step) {
+      case take_id:
+        actor.sender.increment("seq::user", first_id);
+        break;
+      case add_profile:
+        actor.sender.add(fmt::format("user::{}", id), profile_of(id));
+        break;
+      case add_lookup:
+        actor.sender.add("email::" + email_of(id), std::to_string(id));
+        break;
+      case join_city:
+      case join_city_again:
+        actor.sender.append("city::" + city_of(id), fmt::format("{},", id));
+        break;
+      case found_city:
+        actor.sender.add("city::" + city_of(id), fmt::format("{},", id));
+        break;
+    }
+    operation.step = step;
+    return Next::request_sent;
+  }
+
+  const std::optional<uint64_t> users_;
+  std::atomic<uint64_t> attempts_{0};
+  std::atomic<bool> has_enough_users_{false};
+};
+
+class Login final : public Workload {
+ public:
+  explicit Login(const Settings& settings) : popularity_(settings) {}
+
+  Next start(Operation& operation, const Actor& actor) override {
+    operation = {.subject = first_id + popularity_.draw(actor.random), .step = get_lookup};
+    actor.sender.get("email::" + email_of(operation.subject));
+    return Next::request_sent;
+  }
+
+  Next resume(Operation& operation, const Frame& reply, const Actor& actor) override {
+    if (!actor.check_found(reply)) {
+      return Next::done;
+    }
+    if (operation.step == get_profile) {
+      actor.check_value(reply, profile_of(operation.subject));
+      return Next::done;
+    }
+    const std::string id = std::to_string(operation.subject);
+    actor.check_value(reply, id);
+    operation.step = get_profile;
+    actor.sender.get("user::" + id);
+    return Next::request_sent;
+  }
+
+ private:
+  enum Step : uint8_t { get_lookup, get_profile };
+
+  const Popularity popularity_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_sign_up(std::optional<uint64_t> users) {
+  return std::make_unique<SignUp>(users);
+}
+
+std::unique_ptr<Workload> make_login(const Settings& settings) {
+  return std::make_unique<Login>(settings);
+}
+
+}  // namespace saekin::load

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+
+namespace saekin::protocol {
+
+// A queue of bytes in one piece. Unlike std::string, it can be extended without being filled, and
+// holds no memory until it is used. Growing throws std::bad_alloc if the system refuses.
+class Buffer {
+ public:
+  Buffer() = default;
+  ~Buffer();
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(std::move(other)).swap(*this);
+    return *this;
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+
+  std::string_view view() const { return {data_ + begin_, size()}; }
+  size_t size() const { return end_ - begin_; }
+  bool empty() const { return begin_ == end_; }
+  size_t capacity() const { return capacity_; }
+
+  // Room for `bytes` more at the end. commit() then says how many were written.
+  char* prepare(size_t bytes) {
+    if (capacity_ - end_ < bytes) {
+      grow(bytes);
+    }
+    return data_ + end_;
+  }
+  void commit(size_t bytes) { end_ += bytes; }
+
+  // Adds `bytes` at the end, for the caller to fill.
+  char* extend(size_t bytes) {
+    char* const start = prepare(bytes);
+    commit(bytes);
+    return start;
+  }
+  void append(std::string_view bytes) { std::ranges::copy(bytes, extend(bytes.size())); }
+
+  // Drops bytes from the front.
+  void consume(size_t bytes) {
+    begin_ += bytes;
+    if (empty()) {
+      clear();
+    }
+  }
+  void clear() { begin_ = end_ = 0; }
+
+  // Gives back spare memory, if that is half of it or more.
+  void trim() {
+    if (capacity_ != 0 && size() <= capacity_ / 2) {
+      reallocate(size());
+    }
+  }
+
+ private:
+  void grow(size_t extra_bytes);
+  void reallocate(size_t capacity);
+  void swap(Buffer& other) noexcept;
+
+  char* data_ = nullptr;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace saekin::protocol

@@ -1,0 +1,175 @@
+#include "server/commands/binary_handlers.h"
+
+#include "protocol/big_endian.h"
+#include "protocol/binary/frame.h"
+#include "server/version.h"
+
+namespace saekin::server {
+namespace {
+
+using protocol::BigEndian;
+using protocol::binary::Command;
+using protocol::binary::Frame;
+using protocol::binary::Status;
+using protocol::binary::Verdict;
+using storage::Outcome;
+using storage::WriteMode;
+
+static_assert(protocol::binary::key_bytes_max == storage::key_bytes_max);
+
+Status status_of(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::ok:
+      break;
+    case Outcome::not_found:
+      return Status::not_found;
+    case Outcome::exists:
+    case Outcome::cas_differs:
+      return Status::exists;
+    case Outcome::not_stored:
+      return Status::not_stored;
+    case Outcome::too_large:
+      return Status::too_large;
+    case Outcome::not_a_number:
+      return Status::not_a_number;
+    case Outcome::no_memory:
+      return Status::out_of_memory;
+  }
+  return Status::success;
+}
+
+// One request on its way to a reply.
+struct Exchange {
+  const protocol::binary::Request& request;
+  const storage::Key& key;
+  Commands& commands;
+  protocol::Buffer& output;
+
+  storage::UnixTime expiry() const {
+    return storage::expiry_after(request.lifetime(), commands.store().now());
+  }
+
+  // A quiet command reports only failure.
+  void reply(const storage::Result& result, std::string_view value = {}) const {
+    if (result.outcome != Outcome::ok) {
+      write_error(output, request.frame, status_of(result.outcome));
+    } else if (!request.quiet) {
+      Frame frame = reply_to(request.frame);
+      frame.cas = result.cas;
+      frame.value = value;
+      write_frame(output, frame);
+    }
+  }
+
+  // A quiet read reports only hits.
+  void reply(const storage::LockedItem& item) const {
+    Frame frame = reply_to(request.frame);
+    if (request.wants_key) {
+      frame.key = key.bytes;
+    }
+    if (item) {
+      reply_hit(frame, *item);
+    } else if (!request.quiet) {
+      frame.status = Status::not_found;
+      frame.value = request.wants_key ? "" : message_of(frame.status);
+      write_frame(output, frame);
+    }
+  }
+
+  void reply_hit(Frame frame, const storage::Item& item) const {
+    const BigEndian flags(item.flags());
+    frame.cas = item.cas;
+    frame.extras = flags.view();
+    if (request.command == Command::touch) {
+      write_frame(output, frame);
+    } else {
+      item.copy_value(write_frame_start(output, frame, item.value_bytes()));
+    }
+  }
+
+  void write(WriteMode mode) const {
+    if (request.verdict == Verdict::oversized) {
+      reply(commands.refuse_oversized(key, mode));
+      return;
+    }
+    storage::Write write{.mode = mode, .contents = {request.frame.value}, .cas = request.cas()};
+    if (!is_concatenation(mode)) {
+      write.contents.flags = request.flags();
+      write.contents.expiry = expiry();
+    }
+    reply(commands.write(key, write));
+  }
+
+  void count(storage::Direction direction) const {
+    storage::Count count{.direction = direction, .delta = request.delta(), .cas = request.cas()};
+    if (request.lifetime() != protocol::binary::do_not_create) {
+      count.initial = request.initial();
+      count.expiry = expiry();
+    }
+    const storage::Result result = commands.count(key, count);
+    reply(result, BigEndian(result.number).view());
+  }
+
+  void flush() const {
+    commands.flush(request.lifetime() == 0 ? commands.store().now() : expiry());
+    reply({Outcome::ok});
+  }
+
+  void stat() const {
+    const auto stats = commands.report(request.frame.key);
+    if (!stats) {
+      reply({Outcome::not_found});
+      return;
+    }
+    for (const auto& [name, value] : *stats) {
+      Frame frame = reply_to(request.frame);
+      frame.key = name;
+      frame.value = value;
+      write_frame(output, frame);
+    }
+    reply({Outcome::ok});
+  }
+};
+
+}  // namespace
+
+void handle_binary_request(const protocol::binary::Request& request, const storage::Key& key,
+                           Commands& commands, protocol::Buffer& output) {
+  const Exchange exchange{request, key, commands, output};
+  switch (request.command) {
+    case Command::get:
+      return exchange.reply(commands.get(key));
+    case Command::get_and_touch:
+    case Command::touch:
+      return exchange.reply(commands.touch(key, exchange.expiry()));
+    case Command::set:
+      return exchange.write(WriteMode::set);
+    case Command::add:
+      return exchange.write(WriteMode::add);
+    case Command::replace:
+      return exchange.write(WriteMode::replace);
+    case Command::append:
+      return exchange.write(WriteMode::append);
+    case Command::prepend:
+      return exchange.write(WriteMode::prepend);
+    case Command::remove:
+      return exchange.reply(commands.remove(key, request.cas()));
+    case Command::increment:
+      return exchange.count(storage::Direction::up);
+    case Command::decrement:
+      return exchange.count(storage::Direction::down);
+    case Command::flush:
+      return exchange.flush();
+    case Command::stat:
+      return exchange.stat();
+    case Command::version:
+      return exchange.reply({Outcome::ok}, memcached_version);
+    case Command::noop:
+    case Command::quit:
+      return exchange.reply({Outcome::ok});
+    case Command::unknown:
+      return write_error(output, request.frame, Status::unknown_command);
+  }
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,89 @@
+#include "server/commands/commands.h"
+
+namespace saekin::server {
+
+using storage::Key;
+using storage::LockedItem;
+using storage::Outcome;
+using storage::Result;
+
+LockedItem Commands::get(const Key& key) {
+  LockedItem item = store_.get(key);
+  counters_.add(Counter::cmd_get);
+  counters_.add(item ? Counter::get_hits : Counter::get_misses);
+  return item;
+}
+
+LockedItem Commands::touch(const Key& key, storage::UnixTime expiry) {
+  LockedItem item = store_.touch(key, expiry);
+  counters_.add(Counter::cmd_touch);
+  counters_.add(item ? Counter::touch_hits : Counter::touch_misses);
+  return item;
+}
+
+Result Commands::write(const Key& key, const storage::Write& request) {
+  const Result result = store_.write(key, request);
+  counters_.add(Counter::cmd_set);
+  if (result.outcome == Outcome::ok) {
+    counters_.add(Counter::total_items);
+  } else {
+    count_refusal(result.outcome);
+  }
+
+  if (request.cas && !storage::is_concatenation(request.mode)) {
+    if (result.outcome == Outcome::ok) {
+      counters_.add(Counter::cas_hits);
+    } else if (result.outcome == Outcome::not_found) {
+      counters_.add(Counter::cas_misses);
+    } else if (result.outcome == Outcome::cas_differs) {
+      counters_.add(Counter::cas_badval);
+    }
+  }
+  return result;
+}
+
+Result Commands::refuse_oversized(const Key& key, storage::WriteMode mode) {
+  counters_.add(Counter::cmd_set);
+  counters_.add(Counter::store_too_large);
+  return store_.refuse_oversized(key, mode);
+}
+
+Result Commands::count(const Key& key, const storage::Count& request) {
+  const Result result = store_.count(key, request);
+  const bool up = request.direction == storage::Direction::up;
+  if (result.created) {
+    counters_.add(Counter::total_items);
+  } else if (result.outcome == Outcome::ok) {
+    counters_.add(up ? Counter::incr_hits : Counter::decr_hits);
+  } else if (result.outcome == Outcome::not_found) {
+    counters_.add(up ? Counter::incr_misses : Counter::decr_misses);
+  } else {
+    count_refusal(result.outcome);
+  }
+  return result;
+}
+
+Result Commands::remove(const Key& key, std::optional<uint64_t> cas) {
+  const Result result = store_.remove(key, cas);
+  if (result.outcome == Outcome::ok) {
+    counters_.add(Counter::delete_hits);
+  } else if (result.outcome == Outcome::not_found) {
+    counters_.add(Counter::delete_misses);
+  }
+  return result;
+}
+
+void Commands::flush(storage::UnixTime when) {
+  counters_.add(Counter::cmd_flush);
+  store_.flush(when);
+}
+
+void Commands::count_refusal(Outcome outcome) {
+  if (outcome == Outcome::too_large) {
+    counters_.add(Counter::store_too_large);
+  } else if (outcome == Outcome::no_memory) {
+    counters_.add(Counter::store_no_memory);
+  }
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/commands/counters.h"
+#include "server/setup/options.h"
+#include "storage/store.h"
+
+namespace saekin::server {
+
+struct Stat {
+  std::string name;
+  std::string value;
+};
+
+// Levels that rise and fall, shared by all threads.
+struct Gauges {
+  std::atomic<size_t> connections{0};
+  std::atomic<size_t> buffer_bytes{0};
+};
+
+// Gathers what the stat command reports. Thread-safe.
+class Statistics {
+ public:
+  Statistics(const Options& options, const storage::Store& store)
+      : options_(options), store_(store), started_at_(store.now()) {}
+
+  // Counters for one more thread, which last as long as this object.
+  Counters& add_thread();
+  Gauges& gauges() { return gauges_; }
+
+  // The empty name is the general group, and "reset" zeroes the counts. Returns nothing if there
+  // is no such group.
+  std::optional<std::vector<Stat>> report(std::string_view group);
+
+ private:
+  using Counts = std::array<uint64_t, counter_names.size()>;
+
+  Counts sum_counts() const;
+  std::vector<Stat> general() const;
+  std::vector<Stat> settings() const;
+
+  const Options& options_;
+  const storage::Store& store_;
+  const storage::UnixTime started_at_;
+  Gauges gauges_;
+
+  std::mutex mutex_;  // guards what follows
+  std::deque<Counters> threads_;
+  Counts counts_at_reset_{};
+  storage::Statistics store_at_reset_;
+};
+
+}  // namespace saekin::server

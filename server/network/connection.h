@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <unordered_set>
+
+#include <asio/steady_timer.hpp>
+
+#include "protocol/buffer.h"
+#include "server/commands/binary_session.h"
+#include "server/commands/commands.h"
+#include "server/commands/statistics.h"
+#include "server/network/buffer_budget.h"
+#include "server/network/socket.h"
+
+namespace saekin::server {
+
+class Connection;
+
+// What the connections of one thread share. The buffers are empty between turns.
+struct Workspace {
+  Counters& counters;
+  Gauges& gauges;
+  BufferBudget& budget;
+  Commands commands;
+  protocol::Buffer input{};
+  protocol::Buffer output{};
+  Batch batch{};
+  std::unordered_set<Connection*> connections{};
+};
+
+// One client, served in turns on one thread. A turn is one read, the requests that it completes,
+// and one write of their replies. While replies are unsent, nothing more is read or run.
+//
+// A connection is kept alive by the wait that it has pending, and ends when it has none.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  // Takes over one count of the connections gauge.
+  Connection(Socket socket, Workspace& workspace);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  void start();
+  // Answers the requests that have already arrived, then closes.
+  void stop();
+
+ private:
+  using Step = void (Connection::*)();
+
+  void wait_then(Socket::wait_type event, Step step);
+  void run(Step step);
+
+  void receive();
+  void serve_held_input() { serve(held_input_); }
+  void serve(protocol::Buffer& input);
+  void send_held_output();
+  [[nodiscard]] bool send(protocol::Buffer& output);
+  void end_turn();
+  void await_next_turn();
+
+  void finish();
+  void discard_input();
+  void close_as_stalled();
+  void close();
+
+  void acknowledge_now();
+  size_t unread_bytes() const;
+  std::string peer() const;
+
+  Socket socket_;
+  Workspace& workspace_;
+  BinarySession session_;
+  Pause pause_ = Pause::needs_input;
+  protocol::Buffer held_input_;
+  protocol::Buffer held_output_;
+  BufferBudget::Share share_;
+  std::optional<size_t> bytes_left_to_read_;  // set when the server stops
+  std::unique_ptr<asio::steady_timer> linger_timer_;
+};
+
+}  // namespace saekin::server

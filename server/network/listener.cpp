@@ -1,0 +1,71 @@
+#include "server/network/listener.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <string_view>
+
+#include <spdlog/spdlog.h>
+
+namespace saekin::server {
+namespace {
+
+constexpr std::chrono::milliseconds pause_after_failure{20};
+constexpr std::chrono::minutes time_between_warnings{1};
+
+// memcached's own words, which it sends whatever the client's protocol.
+constexpr std::string_view too_many_connections = "ERROR Too many open connections\r\n";
+
+}  // namespace
+
+Listener::Listener(Acceptor acceptor, Admission admission)
+    : acceptor_(std::move(acceptor)),
+      endpoint_(acceptor_.local_endpoint()),
+      admission_(std::move(admission)),
+      pause_timer_(acceptor_.get_executor()) {
+  accept();
+}
+
+Listener::~Listener() {
+  if (endpoint_.protocol().family() == AF_UNIX) {
+    unlink(address().c_str());
+  }
+}
+
+void Listener::accept() {
+  acceptor_.async_accept([this](asio::error_code error, Socket socket) {
+    if (error) {
+      pause(error);
+      return;
+    }
+    admit(std::move(socket));
+    accept();
+  });
+}
+
+void Listener::admit(Socket socket) {
+  if (admission_.gauges.connections >= admission_.connections_max) {
+    admission_.counters.add(Counter::rejected_connections);
+    spdlog::debug("refused a connection: the limit (-c) is {}", admission_.connections_max);
+    asio::error_code ignored;
+    socket.write_some(asio::buffer(too_many_connections), ignored);
+    return;
+  }
+  ++admission_.gauges.connections;
+  admission_.counters.add(Counter::total_connections);
+  admission_.adopt(endpoint_.protocol(), socket.release());
+}
+
+// Usually the process is out of descriptors. The client stays in the backlog, so trying again at
+// once would spin.
+void Listener::pause(const asio::error_code& error) {
+  admission_.counters.add(Counter::listen_disabled_num);
+  if (const auto now = std::chrono::steady_clock::now(); now >= next_warning_) {
+    spdlog::warn("new connections to {} must wait: {}", address(), error.message());
+    next_warning_ = now + time_between_warnings;
+  }
+  pause_timer_.expires_after(pause_after_failure);
+  pause_timer_.async_wait([this](asio::error_code) { accept(); });
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include <asio/steady_timer.hpp>
+
+#include "server/commands/statistics.h"
+#include "server/network/socket.h"
+
+namespace saekin::server {
+
+// Accepts clients on one socket, up to a limit that all listeners share. All of them run on one
+// thread.
+class Listener {
+ public:
+  // Takes over a connected descriptor, which is already counted in the connections gauge.
+  using Adopt = std::function<void(const Stream&, Socket::native_handle_type)>;
+
+  struct Admission {
+    size_t connections_max;
+    Gauges& gauges;
+    Counters& counters;
+    Adopt adopt;
+  };
+
+  // Starts accepting. Destroy it only once its event loop has stopped.
+  Listener(Acceptor acceptor, Admission admission);
+  // Removes the file of a Unix socket.
+  ~Listener();
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+
+  std::string address() const { return describe(endpoint_); }
+
+ private:
+  void accept();
+  void admit(Socket socket);
+  void pause(const asio::error_code& error);
+
+  Acceptor acceptor_;
+  const Stream::endpoint endpoint_;
+  const Admission admission_;
+  asio::steady_timer pause_timer_;
+  std::chrono::steady_clock::time_point next_warning_{};
+};
+
+}  // namespace saekin::server

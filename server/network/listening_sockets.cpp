@@ -1,0 +1,121 @@
+#include "server/network/listening_sockets.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <stdexcept>
+
+#include <asio/ip/tcp.hpp>
+#include <asio/ip/v6_only.hpp>
+#include <asio/local/stream_protocol.hpp>
+#include <fmt/format.h>
+
+namespace saekin::server {
+namespace {
+
+using asio::ip::tcp;
+
+[[noreturn]] void fail(const std::string& address, const asio::error_code& error) {
+  throw std::runtime_error(fmt::format("cannot listen on {}: {}", address, error.message()));
+}
+
+std::vector<asio::ip::address> resolve(asio::io_context& io, const std::string& host) {
+  if (host.empty()) {
+    return {asio::ip::address_v4::loopback(), asio::ip::address_v6::loopback()};
+  }
+  if (host == ListenAddress::every_address) {
+    return {asio::ip::address_v4::any(), asio::ip::address_v6::any()};
+  }
+  asio::error_code error;
+  std::vector<asio::ip::address> addresses;
+  for (const auto& entry : tcp::resolver(io).resolve(host, "", error)) {
+    addresses.push_back(entry.endpoint().address());
+  }
+  if (error) {
+    fail(host, error);
+  }
+  return addresses;
+}
+
+tcp::acceptor listen_tcp(asio::io_context& io, const tcp::endpoint& endpoint) {
+  tcp::acceptor acceptor(io, endpoint.protocol());
+  acceptor.set_option(tcp::acceptor::reuse_address(true));
+  if (endpoint.address().is_v6()) {
+    acceptor.set_option(asio::ip::v6_only(true));  // leaves the IPv4 port to its own socket
+  }
+  acceptor.bind(endpoint);
+  acceptor.listen();
+  return acceptor;
+}
+
+bool is_listening(const std::vector<Acceptor>& acceptors, const Stream::endpoint& endpoint) {
+  return std::ranges::any_of(
+      acceptors, [&](const Acceptor& acceptor) { return acceptor.local_endpoint() == endpoint; });
+}
+
+// Listens on each of the host's addresses that this machine has, which must be one at least: many
+// containers have no IPv6.
+void listen_on_host(asio::io_context& io, const std::string& host, uint16_t& port,
+                    std::vector<Acceptor>& acceptors) {
+  const std::vector<asio::ip::address> addresses = resolve(io, host);
+  size_t absent = 0;
+  for (const asio::ip::address& address : addresses) {
+    const tcp::endpoint endpoint(address, port);
+    if (is_listening(acceptors, endpoint)) {
+      continue;
+    }
+    try {
+      tcp::acceptor acceptor = listen_tcp(io, endpoint);
+      port = acceptor.local_endpoint().port();
+      acceptors.emplace_back(io, endpoint.protocol(), acceptor.release());
+    } catch (const asio::system_error& error) {
+      const int code = error.code().value();
+      const bool is_absent = code == EAFNOSUPPORT || code == EADDRNOTAVAIL;
+      if (!is_absent || ++absent == addresses.size()) {
+        fail(describe(endpoint), error.code());
+      }
+    }
+  }
+}
+
+// A socket file that nothing answers on was left by a server that died.
+void remove_abandoned_socket(asio::io_context& io, const std::string& path) {
+  asio::error_code error;
+  if (std::filesystem::is_socket(path, error)) {
+    asio::local::stream_protocol::socket(io).connect(path, error);
+    if (error == asio::error::connection_refused) {
+      std::filesystem::remove(path, error);
+    }
+  }
+}
+
+Acceptor listen_unix(asio::io_context& io, const std::string& path) {
+  try {
+    const Stream::endpoint endpoint = asio::local::stream_protocol::endpoint(path);
+    remove_abandoned_socket(io, path);
+    Acceptor acceptor(io, endpoint.protocol());
+    acceptor.bind(endpoint);
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    acceptor.listen();
+    return acceptor;
+  } catch (const std::system_error& error) {
+    fail(path, error.code());
+  }
+}
+
+}  // namespace
+
+std::vector<Acceptor> open_listening_sockets(asio::io_context& io, Options& options) {
+  std::vector<Acceptor> acceptors;
+  if (!options.unix_socket.empty()) {
+    acceptors.push_back(listen_unix(io, options.unix_socket));
+    return acceptors;
+  }
+  for (ListenAddress& address : options.listen) {
+    listen_on_host(io, address.host, address.port ? *address.port : options.port, acceptors);
+  }
+  return acceptors;
+}
+
+}  // namespace saekin::server

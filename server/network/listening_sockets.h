@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <asio/io_context.hpp>
+
+#include "server/network/socket.h"
+#include "server/setup/options.h"
+
+namespace saekin::server {
+
+// Opens the sockets that the options ask for. If their port is 0, it is replaced by the one that
+// the system chose. Throws std::runtime_error, naming the address, if one cannot be opened.
+std::vector<Acceptor> open_listening_sockets(asio::io_context& io, Options& options);
+
+}  // namespace saekin::server

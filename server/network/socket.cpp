@@ -1,0 +1,31 @@
+#include "server/network/socket.h"
+
+#include <cstring>
+#include <sstream>
+
+#include <asio/ip/tcp.hpp>
+#include <asio/local/stream_protocol.hpp>
+
+namespace saekin::server {
+namespace {
+
+template <typename Specific>
+Specific convert(const Stream::endpoint& generic) {
+  Specific specific;
+  std::memcpy(specific.data(), generic.data(), generic.size());
+  specific.resize(generic.size());
+  return specific;
+}
+
+}  // namespace
+
+std::string describe(const Stream::endpoint& endpoint) {
+  if (endpoint.protocol().family() == AF_UNIX) {
+    return convert<asio::local::stream_protocol::endpoint>(endpoint).path();
+  }
+  std::ostringstream text;
+  text << convert<asio::ip::tcp::endpoint>(endpoint);
+  return text.str();
+}
+
+}  // namespace saekin::server

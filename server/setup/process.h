@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace saekin::server {
+
+// Raises the limit on open files to `wanted`, or as near as is allowed. Returns the new limit.
+size_t raise_descriptor_limit(size_t wanted);
+
+// Gives up root for the user with this name or id. Does nothing if the process is not root.
+void become_user(const std::string& user);
+
+}  // namespace saekin::server

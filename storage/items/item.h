@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "storage/expiry.h"
+#include "storage/memory/record.h"
+
+namespace saekin::storage {
+
+inline constexpr size_t key_bytes_max = 250;
+
+// Part of a value too long for one record. The bytes follow this header.
+struct Piece : Record {
+  Piece** link;  // the pointer that leads here, to be corrected when this piece moves
+  Piece* next;
+
+  char* data() { return reinterpret_cast<char*>(this + 1); }
+  size_t size() const { return bytes - sizeof(Piece); }
+};
+
+// Where a long value is.
+struct Chain {
+  Piece* first;
+  size_t value_bytes;
+};
+
+// A key and what is stored under it, in one record:
+//
+//   0       2     3       4        8     16
+//   | bytes | key | credit | expiry | cas | Chain   | flags     | key | value       |
+//   | kind  | len | bits   |        |     | chained | has_flags |     | not chained |
+//
+// The expiry is always there, so that a touch never needs memory.
+struct Item : Record {
+  uint8_t key_bytes;
+  uint8_t credit : 4;  // see CreditPolicy
+  bool chained : 1;
+  bool has_flags : 1;
+  UnixTime expiry;
+  uint64_t cas;
+
+  std::string_view key() const { return {at(key_offset()), key_bytes}; }
+
+  uint32_t flags() const {
+    uint32_t flags = 0;
+    if (has_flags) {
+      std::memcpy(&flags, at(flags_offset()), sizeof flags);
+    }
+    return flags;
+  }
+
+  size_t value_bytes() const { return chained ? chain().value_bytes : bytes - value_offset(); }
+
+  // Writes value_bytes() bytes to `destination`.
+  void copy_value(char* destination) const {
+    if (!chained) {
+      std::memcpy(destination, at(value_offset()), value_bytes());
+      return;
+    }
+    for (Piece* piece = chain().first; piece != nullptr; piece = piece->next) {
+      std::memcpy(destination, piece->data(), piece->size());
+      destination += piece->size();
+    }
+  }
+
+  std::string value() const {
+    std::string copy(value_bytes(), '\0');
+    copy_value(copy.data());
+    return copy;
+  }
+
+  // What the item takes up, short of padding and the headers of its pieces.
+  size_t total_bytes() const { return value_offset() + value_bytes(); }
+
+  size_t flags_offset() const { return sizeof(Item) + (chained ? sizeof(Chain) : 0); }
+  size_t key_offset() const { return flags_offset() + (has_flags ? sizeof(uint32_t) : 0); }
+  size_t value_offset() const { return key_offset() + key_bytes; }
+
+  Chain& chain() { return *reinterpret_cast<Chain*>(this + 1); }
+  const Chain& chain() const { return *reinterpret_cast<const Chain*>(this + 1); }
+  char* at(size_t offset) { return reinterpret_cast<char*>(this) + offset; }
+  const char* at(size_t offset) const { return reinterpret_cast<const char*>(this) + offset; }
+};
+
+static_assert(sizeof(Item) == 16 && alignof(Item) <= record_alignment);
+static_assert(sizeof(Piece) == 24 && alignof(Piece) <= record_alignment);
+
+// What a write stores under a key.
+struct Contents {
+  std::string_view value;
+  uint32_t flags = 0;
+  UnixTime expiry = never;
+};
+
+}  // namespace saekin::storage

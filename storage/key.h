@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace saekin::storage {
+
+// A key's bytes, which it does not own, and their hash. Made by Store::key().
+struct Key {
+  std::string_view bytes;
+  uint64_t hash = 0;
+};
+
+uint64_t hash_key(std::string_view bytes, uint64_t seed);
+
+}  // namespace saekin::storage

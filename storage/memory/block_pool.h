@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "storage/memory/mapped_array.h"
+#include "storage/memory/segment.h"
+
+namespace saekin::storage {
+
+// All of the store's memory: one mapping, cut into equal blocks that shards borrow for records and
+// for table pages. Any free block serves any purpose, so memory cannot fragment, and the mapping's
+// size is the bound on its use. Thread-safe.
+class BlockPool {
+ public:
+  explicit BlockPool(size_t memory_bytes);
+
+  // Moves free blocks to `blocks` until it holds `count` or none is left.
+  void take(size_t count, std::vector<std::byte*>& blocks);
+  void give_back(std::byte* block);
+
+  size_t block_count() const { return block_count_; }
+  size_t blocks_in_use() const;
+
+  std::byte* start() const { return memory_.data(); }
+  size_t offset_of(const void* address) const {
+    return static_cast<size_t>(static_cast<const std::byte*>(address) - start());
+  }
+  Segment& segment_of(const void* address) const {
+    return segments_[offset_of(address) / block_bytes];
+  }
+
+  // Rising numbers, by which the segments of different shards are compared in age.
+  uint64_t next_queue_position() { return queue_position_.fetch_add(1, std::memory_order_relaxed); }
+
+ private:
+  size_t block_count_;
+  MappedArray<std::byte> memory_;
+  MappedArray<Segment> segments_;
+
+  alignas(64) std::atomic<uint64_t> queue_position_{0};
+  mutable std::mutex mutex_;
+  std::vector<std::byte*> returned_;  // guarded by mutex_
+  size_t blocks_touched_ = 0;         // guarded by mutex_
+};
+
+// Blocks set aside for one write, so that it cannot fail half-way or lose them to another thread.
+// What the write leaves goes back to the pool.
+class Reservation {
+ public:
+  explicit Reservation(BlockPool& pool) : pool_(pool) {}
+  ~Reservation() {
+    for (std::byte* block : blocks_) {
+      pool_.give_back(block);
+    }
+  }
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+
+  // Whether `count` blocks are now held. If not, it keeps those it got.
+  [[nodiscard]] bool reserve(size_t count) {
+    wanted_ = count;
+    if (blocks_.size() < count) {
+      pool_.take(count, blocks_);
+    }
+    return blocks_.size() >= count;
+  }
+
+  // The count last asked for.
+  size_t wanted() const { return wanted_; }
+
+  // Hands over a reserved block.
+  std::byte* take();
+
+ private:
+  BlockPool& pool_;
+  std::vector<std::byte*> blocks_;
+  size_t wanted_ = 0;
+};
+
+}  // namespace saekin::storage

@@ -1,0 +1,84 @@
+#include "storage/reclaimer.h"
+
+#include <algorithm>
+
+namespace saekin::storage {
+namespace {
+
+// How many segments a write cleans at the usual toll of one credit. Past that, the toll rises by
+// one with each segment, so that a long run of hot items delays a write only so much.
+constexpr size_t patient_steps_per_write = 64;
+constexpr size_t patient_steps_per_block = 16;
+
+uint8_t toll_after(size_t steps, size_t patient_steps) {
+  const size_t steps_over = steps - std::min(steps, patient_steps);
+  return static_cast<uint8_t>(1 + std::min<size_t>(steps_over, CreditPolicy::credit_max));
+}
+
+}  // namespace
+
+std::unique_lock<std::mutex> Reclaimer::wait_for_turn(const Reservation& reservation) {
+  if (reservation.wanted() <= policy_.concurrent_blocks_max) {
+    return {};
+  }
+  return std::unique_lock(large_write_mutex_);
+}
+
+bool Reclaimer::make_room(Shard& writer, Reservation& reservation) {
+  const size_t blocks = reservation.wanted();
+  const size_t patient_steps = patient_steps_per_write + patient_steps_per_block * blocks;
+  for (size_t steps = 0; !reservation.reserve(blocks); ++steps) {
+    bool cleaned = false;
+    if (policy_.evict) {
+      cleaned = compact_most_wasteful(Shard::cheap_waste_class) ||
+                age_oldest(toll_after(steps, patient_steps));
+    } else if (steps < patient_steps) {
+      cleaned = compact_most_wasteful(Shard::costly_waste_class) || sweep();
+    }
+    if (!cleaned) {
+      // No block is to be had, but any hole in the writer's own shard may be enough.
+      const std::lock_guard lock(writer.mutex());
+      return writer.compact(waste_class_of(1)) || policy_.evict;
+    }
+  }
+  return true;
+}
+
+bool Reclaimer::sweep() {
+  const size_t first = next_to_sweep_.load(std::memory_order_relaxed);
+  for (size_t index = first; index < first + shards_.size(); ++index) {
+    Shard& shard = *shards_[index % shards_.size()];
+    const std::lock_guard lock(shard.mutex());
+    if (shard.sweep()) {
+      next_to_sweep_.store(index + 1, std::memory_order_relaxed);
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Reclaimer::compact_most_wasteful(uint8_t waste_class_min) {
+  Shard& shard = **std::ranges::max_element(
+      shards_, {}, [](const auto& candidate) { return candidate->log().worst_waste_class(); });
+  if (shard.log().worst_waste_class() < waste_class_min) {
+    return false;
+  }
+  const std::lock_guard lock(shard.mutex());
+  return shard.compact(waste_class_min);
+}
+
+bool Reclaimer::age_oldest(uint8_t toll) {
+  Shard& shard = **std::ranges::min_element(
+      shards_, {}, [](const auto& candidate) { return candidate->log().oldest_position(); });
+  std::unique_lock lock(shard.mutex());
+  const bool aged = shard.age(toll);
+  const bool has_evicted = shard.statistics().evictions != 0;
+  lock.unlock();
+
+  if (has_evicted && policy_.on_first_eviction) {
+    std::call_once(first_eviction_, policy_.on_first_eviction);
+  }
+  return aged;
+}
+
+}  // namespace saekin::storage
