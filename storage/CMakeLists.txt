@@ -7,6 +7,7 @@ add_library(saekin_storage STATIC
   memory/log.cpp
   reclaimer.cpp
   shard.cpp
+  shard_mutex.cpp
   store.cpp)
 target_link_libraries(saekin_storage PUBLIC Threads::Threads)
 # xxHash is compiled in from its header.

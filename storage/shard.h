@@ -11,7 +11,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 
 #include "storage/clock.h"
 #include "storage/items/credit_policy.h"
@@ -20,6 +19,7 @@
 #include "storage/key.h"
 #include "storage/memory/block_pool.h"
 #include "storage/memory/log.h"
+#include "storage/shard_mutex.h"
 #include "storage/statistics.h"
 
 namespace saekin::storage {
@@ -40,7 +40,7 @@ class Shard {
 
   Shard(const Identity& identity, BlockPool& pool, const Clock& clock);
 
-  std::mutex& mutex() { return mutex_; }
+  ShardMutex& mutex() { return mutex_; }
 
   Item* find(const Key& key);
   void note_read(Item& item) const { policy_.on_read(item); }
@@ -79,7 +79,7 @@ class Shard {
   void move_survivors(Segment& segment);
 
   // What every request writes comes first, to share a cache line with the lock.
-  alignas(64) std::mutex mutex_;
+  alignas(64) ShardMutex mutex_;
   uint64_t last_cas_;
   Statistics statistics_;
   CreditPolicy policy_;

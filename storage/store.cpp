@@ -13,21 +13,28 @@ namespace saekin::storage {
 namespace {
 
 // The table uses a hash's low bits, so the shard is chosen by its high ones.
-constexpr unsigned shard_bits_max = 10;
-constexpr size_t shards_per_thread = 32;
-// A shard holds two blocks even when it is nearly empty, so a small store has few shards.
+constexpr unsigned shard_bits_max = 8;
+// With no other thread to avoid, shards only keep the table's directories small.
+constexpr size_t shards_for_one_thread = 32;
+// A shard holds a table page and an open segment however empty it is, so a small store has few.
+constexpr size_t blocks_per_idle_shard = 2;
 constexpr size_t blocks_per_shard_min = 60;
+// Huge pages spare most TLB misses, but would multiply the size of a nearly empty server.
+constexpr size_t data_blocks_before_huge_pages = 64;
 
 // memcached's header and terminators, which count towards its item size limit.
 constexpr size_t memcached_item_overhead_bytes = 59;
 
 constexpr int write_attempts_max = 8;
 
+size_t shard_count(const StoreConfig& config) {
+  const size_t most = config.threads == 1 ? shards_for_one_thread : size_t{1} << shard_bits_max;
+  const size_t affordable = config.memory_bytes / block_bytes / blocks_per_shard_min;
+  return std::bit_floor(std::clamp<size_t>(affordable, 1, most));
+}
+
 Shards make_shards(const StoreConfig& config, BlockPool& pool, const Clock& clock) {
-  const size_t most = std::min({config.threads * shards_per_thread,
-                                pool.block_count() / blocks_per_shard_min,
-                                size_t{1} << shard_bits_max});
-  const size_t count = std::bit_floor(std::max<size_t>(most, 1));
+  const size_t count = shard_count(config);
   Shards shards;
   for (size_t index = 0; index < count; ++index) {
     const Shard::Identity identity{
@@ -75,7 +82,7 @@ class Place {
   }
 
  private:
-  std::lock_guard<std::mutex> lock_;
+  std::lock_guard<ShardMutex> lock_;
   Shard& shard_;
   const Key& key_;
   Reservation& reservation_;
@@ -97,7 +104,8 @@ Store::Store(const StoreConfig& config)
       evict_(config.evict),
       hash_seed_(config.hash_seed),
       clock_(config.start_time),
-      pool_(config.memory_bytes),
+      pool_(config.memory_bytes,
+            shard_count(config) * blocks_per_idle_shard + data_blocks_before_huge_pages),
       shards_(make_shards(config, pool_, clock_)),
       reclaimer_(shards_, {.evict = config.evict,
                            .concurrent_blocks_max = pool_.block_count() / (4 * config.threads),
@@ -124,12 +132,17 @@ Result Store::change_item(const Key& key, Change change) {
   }
 }
 
-void Store::prefetch_slot(const Key& key) const {
-  shard_of(key).table().prefetch_slot(key.hash);
-}
-
-void Store::prefetch_item(const Key& key) const {
-  shard_of(key).table().prefetch_item(key.hash);
+// Each kind of miss has a loop of its own, so that the walks of the page tables overlap as well.
+void Store::prefetch(std::span<const Key> keys) const {
+  for (const Key& key : keys) {
+    shard_of(key).table().prefetch_slot(key.hash);
+  }
+  for (const Key& key : keys) {
+    shard_of(key).table().prefetch_item(key.hash);
+  }
+  for (const Key& key : keys) {
+    shard_of(key).mutex().prefetch();
+  }
 }
 
 LockedItem Store::get(const Key& key) {
@@ -271,7 +284,7 @@ Result Store::concatenate(const Key& key, const Write& request) {
 // Every shard is locked before any is released, so no client sees a flush half done.
 void Store::flush_now() {
   flush_at_ = never;
-  std::vector<std::unique_lock<std::mutex>> locks;
+  std::vector<std::unique_lock<ShardMutex>> locks;
   locks.reserve(shards_.size());
   for (const auto& shard : shards_) {
     locks.emplace_back(shard->mutex());

@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "storage/clock.h"
@@ -14,6 +15,7 @@
 #include "storage/key.h"
 #include "storage/memory/block_pool.h"
 #include "storage/reclaimer.h"
+#include "storage/shard_mutex.h"
 #include "storage/statistics.h"
 
 namespace saekin::storage {
@@ -79,7 +81,7 @@ struct [[nodiscard]] Result {
 // not call the store, and others are waiting.
 class [[nodiscard]] LockedItem {
  public:
-  LockedItem(std::unique_lock<std::mutex> lock, const Item* item)
+  LockedItem(std::unique_lock<ShardMutex> lock, const Item* item)
       : lock_(std::move(lock)), item_(item) {}
 
   explicit operator bool() const { return item_ != nullptr; }
@@ -87,7 +89,7 @@ class [[nodiscard]] LockedItem {
   const Item* operator->() const { return item_; }
 
  private:
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<ShardMutex> lock_;
   const Item* item_;
 };
 
@@ -101,10 +103,10 @@ class Store {
   // `bytes` is 1 to key_bytes_max long, and must outlive the key.
   Key key(std::string_view bytes) const { return {bytes, hash_key(bytes, hash_seed_)}; }
 
-  // To overlap the cache misses of a batch, call the first for every key, then the second for
-  // every key, and only then run the operations.
-  void prefetch_slot(const Key& key) const;
-  void prefetch_item(const Key& key) const;
+  // A lookup is two cache misses, the slot and then the item. Calling this before a batch of
+  // operations takes the misses of them all at once. Larger batches than this gain nothing more.
+  static constexpr size_t prefetch_batch_size = 32;
+  void prefetch(std::span<const Key> keys) const;
 
   LockedItem get(const Key& key);
   // A get that also changes the expiry. The CAS stays.

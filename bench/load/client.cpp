@@ -4,6 +4,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <asio/post.hpp>
+
 namespace saekin::load {
 namespace {
 
@@ -112,6 +114,12 @@ void Client::receive() {
   if (in_flight_.empty() || std::exchange(awaiting_receive_, true)) {
     return;
   }
+  // Asio tries a read at once. Letting the other connections go first gives the reply time to
+  // arrive, which saves the system call that would have found nothing.
+  asio::post(socket_.get_executor(), [this] { read(); });
+}
+
+void Client::read() {
   const auto room = asio::buffer(input_.prepare(read_bytes), read_bytes);
   socket_.async_read_some(room, [this](asio::error_code error, size_t bytes) {
     if (error) {

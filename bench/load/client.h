@@ -64,6 +64,7 @@ class Client {
   void await_reply(const Operation& operation, Clock::time_point started);
   void send();
   void receive();
+  void read();
   void take_replies(Clock::time_point now);
   void take_reply(const Frame& reply, Clock::time_point now);
 

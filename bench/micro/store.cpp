@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t item_count = 1'000'000;
 constexpr size_t mebibyte = size_t{1024} * 1024;
-constexpr size_t batch_size = 32;
+constexpr size_t batch_size = Store::prefetch_batch_size;
 
 using KeyText = std::array<char, 20>;
 using Value = std::array<char, 100>;
@@ -65,11 +65,8 @@ void run_batches(benchmark::State& state, Store& store, uint64_t key_count, unsi
   while (state.KeepRunningBatch(batch_size)) {
     for (size_t index = 0; index < batch_size; ++index) {
       keys[index] = make_key(store, texts[index], random() % key_count);
-      store.prefetch_slot(keys[index]);
     }
-    for (const Key& key : keys) {
-      store.prefetch_item(key);
-    }
+    store.prefetch(keys);
     for (const Key& key : keys) {
       random() % 100 < get_percent ? get(store, key) : set(store, key);
     }

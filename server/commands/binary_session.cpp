@@ -13,8 +13,7 @@ using protocol::binary::Request;
 using protocol::binary::Status;
 using protocol::binary::Verdict;
 
-// Parses requests up to and including the first that is not valid. A lookup is two dependent cache
-// misses, the slot and then the item; taking each for the whole batch at once makes them overlap.
+// Parses requests up to and including the first that is not valid.
 void fill_batch(std::string_view input, const storage::Store& store, Batch& batch) {
   batch.size = 0;
   while (batch.size < Batch::size_max && !input.empty()) {
@@ -23,15 +22,12 @@ void fill_batch(std::string_view input, const storage::Store& store, Batch& batc
     ++batch.size;
     request = protocol::binary::parse_request(input, store.item_bytes_max());
     key = store.key(request.frame.key);
-    store.prefetch_slot(key);
     if (request.verdict != Verdict::valid) {
       break;
     }
     input.remove_prefix(request.frame_bytes);
   }
-  for (size_t index = 0; index < batch.size; ++index) {
-    store.prefetch_item(batch.keys[index]);
-  }
+  store.prefetch({batch.keys.data(), batch.size});
 }
 
 // Answers a frame after which the stream cannot go on, and says what was wrong with it.

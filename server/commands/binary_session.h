@@ -30,7 +30,7 @@ struct Progress {
 
 // Requests that have been parsed and are waiting for their prefetches. A thread needs only one.
 struct Batch {
-  static constexpr size_t size_max = 32;
+  static constexpr size_t size_max = storage::Store::prefetch_batch_size;
 
   std::array<protocol::binary::Request, size_max> requests;
   std::array<storage::Key, size_max> keys;

@@ -19,6 +19,10 @@ namespace {
 constexpr size_t input_bytes_per_turn = size_t{64} * 1024;
 // The thread's output buffer is let go if a very large item has made it larger than this.
 constexpr size_t idle_output_bytes_max = size_t{2} * 1024 * 1024;
+// Each wait costs Asio a system call, a tenth of a small request. On a busy thread, a client's next
+// request has usually arrived by the time its connection comes round again, so the connection
+// guesses that it has and just reads. After a wrong guess, it waits this many times.
+constexpr uint8_t waits_after_wrong_guess = 15;
 constexpr std::chrono::seconds linger_time_max{2};
 
 // Fails harmlessly on a Unix socket.
@@ -77,6 +81,11 @@ void Connection::wait_then(Socket::wait_type event, Step step) {
   socket_.async_wait(event, [self = shared_from_this(), step](asio::error_code) { self->run(step); });
 }
 
+// Goes behind every other connection that is ready.
+void Connection::queue(Step step) {
+  asio::post(socket_.get_executor(), [self = shared_from_this(), step] { self->run(step); });
+}
+
 void Connection::run(Step step) {
   if (!socket_.is_open()) {
     return;
@@ -104,6 +113,7 @@ void Connection::receive() {
   const size_t bytes =
       socket_.read_some(asio::buffer(input.prepare(wanted_bytes), wanted_bytes), error);
   if (error == asio::error::would_block) {
+    waits_before_guess_ = waits_after_wrong_guess;
     await_next_turn();
     return;
   }
@@ -174,11 +184,13 @@ void Connection::await_next_turn() {
   if (!held_output_.empty()) {
     wait_then(Socket::wait_write, &Connection::send_held_output);
   } else if (pause_ == Pause::output_full) {
-    asio::post(socket_.get_executor(),
-               [self = shared_from_this()] { self->run(&Connection::serve_held_input); });
+    queue(&Connection::serve_held_input);
   } else if (pause_ == Pause::finished || bytes_left_to_read_ == 0) {
     finish();
+  } else if (waits_before_guess_ == 0) {
+    queue(&Connection::receive);
   } else {
+    --waits_before_guess_;
     wait_then(Socket::wait_read, &Connection::receive);
   }
 }

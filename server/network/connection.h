@@ -51,6 +51,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   using Step = void (Connection::*)();
 
   void wait_then(Socket::wait_type event, Step step);
+  void queue(Step step);
   void run(Step step);
 
   void receive();
@@ -74,6 +75,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Workspace& workspace_;
   BinarySession session_;
   Pause pause_ = Pause::needs_input;
+  uint8_t waits_before_guess_ = 1;
   protocol::Buffer held_input_;
   protocol::Buffer held_output_;
   BufferBudget::Share share_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -58,12 +59,12 @@ struct Item : Record {
   // Writes value_bytes() bytes to `destination`.
   void copy_value(char* destination) const {
     if (!chained) {
-      std::memcpy(destination, at(value_offset()), value_bytes());
+      // Given memcpy and a length it knows to be small, GCC emits a slow `rep movs`.
+      std::copy_n(at(value_offset()), value_bytes(), destination);
       return;
     }
     for (Piece* piece = chain().first; piece != nullptr; piece = piece->next) {
-      std::memcpy(destination, piece->data(), piece->size());
-      destination += piece->size();
+      destination = std::copy_n(piece->data(), piece->size(), destination);
     }
   }
 

@@ -33,7 +33,7 @@ void write_fields(Item& item, std::string_view key, const Contents& contents) {
 
 // Moves as much from the front of `value` as the piece holds.
 void fill_piece(Piece& piece, std::string_view& value) {
-  std::memcpy(piece.data(), value.data(), piece.size());
+  std::copy_n(value.data(), piece.size(), piece.data());
   value.remove_prefix(piece.size());
 }
 

@@ -45,7 +45,8 @@ bool may_hold(uint64_t slot, uint64_t hash) {
 
 }  // namespace
 
-Table::Table(BlockPool& pool) : pool_(pool), directory_(size_t{1} << depth_max) {
+Table::Table(BlockPool& pool) : pool_(pool) {
+  directory_ = directories_.emplace_back(1).data();
   Reservation reservation(pool);
   if (!reservation.reserve(1)) {
     throw std::length_error("too little memory for the table");
@@ -68,11 +69,11 @@ Item* Table::find(const Key& key) const {
 }
 
 bool Table::needs_block(uint64_t hash) const {
-  return directory_[first_index_of(hash)].count >= count_to_split;
+  return entry(first_index_of(hash)).count >= count_to_split;
 }
 
 bool Table::is_full(uint64_t hash) const {
-  const Entry& page = directory_[first_index_of(hash)];
+  const Entry& page = entry(first_index_of(hash));
   // A split that sends every slot the same way leaves a page over the count to split.
   return page.count == slots_per_page - 1 || (needs_block(hash) && page.depth == depth_max);
 }
@@ -103,7 +104,7 @@ void Table::erase(uint64_t hash, const Item& item) {
   slots[gap] = 0;
 
   const size_t first_index = first_index_of(hash);
-  --directory_[first_index].count;
+  --entry(first_index).count;
   merge_if_sparse(first_index);
 }
 
@@ -111,8 +112,8 @@ void Table::prefetch_slot(uint64_t hash) const {
   __builtin_prefetch(slots_of(hash) + home_of(hash));
 }
 
-// This races with writers by design: the page may even have been recycled. Each slot is read once,
-// and whatever it holds leads only to a prefetch.
+// This races with writers by design: the page may even have been recycled. It reads only within the
+// pool, and whatever it finds there leads to no more than a prefetch.
 [[gnu::no_sanitize_thread]] void Table::prefetch_item(uint64_t hash) const {
   const volatile Slot* const slots = slots_of(hash);
   size_t at = home_of(hash);
@@ -136,11 +137,11 @@ size_t Table::index_of(uint64_t hash) const {
 
 size_t Table::first_index_of(uint64_t hash) const {
   const size_t index = index_of(hash);
-  return index % (size_t{1} << directory_[index].depth);
+  return index % (size_t{1} << entry(index).depth);
 }
 
 Table::Slot* Table::slots_of(uint64_t hash) const {
-  return std::atomic_ref(directory_[index_of(hash)].slots).load(std::memory_order_relaxed);
+  return std::atomic_ref(entry(index_of(hash)).slots).load(std::memory_order_relaxed);
 }
 
 Table::Slot Table::make_slot(uint64_t hash, const void* item) const {
@@ -165,7 +166,7 @@ size_t Table::position_of(uint64_t hash, const void* item) const {
 }
 
 void Table::place(Slot slot) {
-  Entry& page = directory_[first_index_of(hash_in(slot))];
+  Entry& page = entry(first_index_of(hash_in(slot)));
   size_t at = home_of(hash_in(slot));
   while (page.slots[at] != 0) {
     at = after(at);
@@ -176,19 +177,26 @@ void Table::place(Slot slot) {
 
 void Table::install_page(size_t first_index, uint32_t depth, Slot* slots, uint32_t count) {
   for (size_t index = first_index; index < directory_size_; index += size_t{1} << depth) {
-    Entry& entry = directory_[index];
-    std::atomic_ref(entry.slots).store(slots, std::memory_order_relaxed);
-    entry.count = count;
-    entry.depth = depth;
+    Entry& page = entry(index);
+    std::atomic_ref(page.slots).store(slots, std::memory_order_relaxed);
+    page.count = count;
+    page.depth = depth;
   }
 }
 
+void Table::double_directory() {
+  const std::vector<Entry>& half = directories_.back();
+  std::vector<Entry> doubled(2 * half.size());
+  std::ranges::copy(half, std::ranges::copy(half, doubled.begin()).out);
+  directory_ = directories_.emplace_back(std::move(doubled)).data();
+  directory_size_ = directories_.back().size();
+}
+
 void Table::split(size_t first_index, Reservation& reservation) {
-  const Entry page = directory_[first_index];
+  const Entry page = entry(first_index);
   const size_t stride = size_t{1} << page.depth;
   if (stride == directory_size_) {
-    std::copy_n(directory_.data(), stride, directory_.data() + stride);
-    directory_size_.store(2 * stride, std::memory_order_release);
+    double_directory();
   }
 
   std::array<Slot, slots_per_page> taken;
@@ -204,14 +212,14 @@ void Table::split(size_t first_index, Reservation& reservation) {
 }
 
 void Table::merge_if_sparse(size_t first_index) {
-  const uint32_t depth = directory_[first_index].depth;
-  if (depth == 0 || directory_[first_index].count > count_to_merge) {
+  const uint32_t depth = entry(first_index).depth;
+  if (depth == 0 || entry(first_index).count > count_to_merge) {
     return;
   }
   const size_t stride = size_t{1} << (depth - 1);
   const size_t low_index = first_index % stride;
-  const Entry low = directory_[low_index];
-  const Entry high = directory_[low_index + stride];
+  const Entry low = entry(low_index);
+  const Entry high = entry(low_index + stride);
   if (low.depth != high.depth || low.count + high.count > count_to_merge) {
     return;
   }

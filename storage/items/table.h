@@ -3,11 +3,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "storage/items/item.h"
 #include "storage/key.h"
 #include "storage/memory/block_pool.h"
-#include "storage/memory/mapped_array.h"
 
 namespace saekin::storage {
 
@@ -42,8 +42,7 @@ class Table {
   void replace(uint64_t hash, const void* from, const Item& to);
   void erase(uint64_t hash, const Item& item);
 
-  // Start loading the slot, and then the item, that a find() will read. These need no lock: what
-  // they see may be stale, but it lies in the pool, and only a prefetch comes of it.
+  // Start loading the slot, and then the item, that a find() will read. These need no lock.
   void prefetch_slot(uint64_t hash) const;
   void prefetch_item(uint64_t hash) const;
 
@@ -58,6 +57,7 @@ class Table {
     uint32_t depth;
   };
 
+  Entry& entry(size_t index) const { return directory_.load(std::memory_order_acquire)[index]; }
   size_t index_of(uint64_t hash) const;
   size_t first_index_of(uint64_t hash) const;
   Slot* slots_of(uint64_t hash) const;
@@ -67,12 +67,16 @@ class Table {
 
   void place(Slot slot);
   void install_page(size_t first_index, uint32_t depth, Slot* slots, uint32_t count);
+  void double_directory();
   void split(size_t first_index, Reservation& reservation);
   void merge_if_sparse(size_t first_index);
 
   BlockPool& pool_;
-  MappedArray<Entry> directory_;
+  // Doubling publishes the new directory before its size, and keeps the old ones, so that a
+  // prefetch reads a live directory within its bounds.
+  std::atomic<Entry*> directory_;
   std::atomic<size_t> directory_size_{1};
+  std::vector<std::vector<Entry>> directories_;
 };
 
 }  // namespace saekin::storage

@@ -3,15 +3,10 @@
 #include <cassert>
 
 namespace saekin::storage {
-namespace {
 
-// Huge pages spare most TLB misses, but would double the size of a nearly empty server.
-constexpr size_t blocks_before_huge_pages = size_t{8} * 1024 * 1024 / block_bytes;
-
-}  // namespace
-
-BlockPool::BlockPool(size_t memory_bytes)
+BlockPool::BlockPool(size_t memory_bytes, size_t blocks_before_huge_pages)
     : block_count_(memory_bytes / (block_bytes + sizeof(Segment))),
+      blocks_before_huge_pages_(blocks_before_huge_pages),
       memory_(block_count_ * block_bytes),
       segments_(block_count_) {}
 
@@ -23,7 +18,7 @@ void BlockPool::take(size_t count, std::vector<std::byte*>& blocks) {
   }
   while (blocks.size() < count && blocks_touched_ < block_count_) {
     blocks.push_back(start() + blocks_touched_ * block_bytes);
-    if (++blocks_touched_ == blocks_before_huge_pages) {
+    if (++blocks_touched_ == blocks_before_huge_pages_) {
       memory_.prefer_huge_pages();
     }
   }

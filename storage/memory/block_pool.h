@@ -16,7 +16,7 @@ namespace saekin::storage {
 // size is the bound on its use. Thread-safe.
 class BlockPool {
  public:
-  explicit BlockPool(size_t memory_bytes);
+  BlockPool(size_t memory_bytes, size_t blocks_before_huge_pages);
 
   // Moves free blocks to `blocks` until it holds `count` or none is left.
   void take(size_t count, std::vector<std::byte*>& blocks);
@@ -37,7 +37,8 @@ class BlockPool {
   uint64_t next_queue_position() { return queue_position_.fetch_add(1, std::memory_order_relaxed); }
 
  private:
-  size_t block_count_;
+  const size_t block_count_;
+  const size_t blocks_before_huge_pages_;
   MappedArray<std::byte> memory_;
   MappedArray<Segment> segments_;
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <pthread.h>
+
+namespace saekin::storage {
+
+// A mutex that spins briefly before it sleeps. A shard is mostly held for tens of nanoseconds, and
+// sleeping and waking take microseconds.
+class ShardMutex {
+ public:
+  ShardMutex() = default;
+  ~ShardMutex() { pthread_mutex_destroy(&mutex_); }
+  ShardMutex(const ShardMutex&) = delete;
+  ShardMutex& operator=(const ShardMutex&) = delete;
+
+  void lock() { pthread_mutex_lock(&mutex_); }
+  void unlock() { pthread_mutex_unlock(&mutex_); }
+
+  // Starts taking the lock's cache line away from the core that used it last.
+  void prefetch() const;
+
+ private:
+  pthread_mutex_t mutex_ = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+};
+
+}  // namespace saekin::storage
