@@ -112,7 +112,8 @@ class Server {
     for (Worker& worker : workers_) {
       worker.sweep();
     }
-    const auto next_second = std::chrono::floor<std::chrono::seconds>(now) + std::chrono::seconds(1);
+    const auto next_second =
+        std::chrono::floor<std::chrono::seconds>(now) + std::chrono::seconds(1);
     tick_timer_.expires_at(started_at_steady_ + (next_second - started_at_));
     tick_timer_.async_wait([this](asio::error_code) { tick(); });
   }

@@ -25,23 +25,37 @@ std::unique_lock<std::mutex> Reclaimer::wait_for_turn(const Reservation& reserva
 }
 
 bool Reclaimer::make_room(Shard& writer, Reservation& reservation) {
-  const size_t blocks = reservation.wanted();
-  const size_t patient_steps = patient_steps_per_write + patient_steps_per_block * blocks;
-  for (size_t steps = 0; !reservation.reserve(blocks); ++steps) {
-    bool cleaned = false;
-    if (policy_.evict) {
-      cleaned = compact_most_wasteful(Shard::cheap_waste_class) ||
-                age_oldest(toll_after(steps, patient_steps));
-    } else if (steps < patient_steps) {
-      cleaned = compact_most_wasteful(Shard::costly_waste_class) || sweep();
+  const size_t patient_steps =
+      patient_steps_per_write + patient_steps_per_block * reservation.wanted();
+  if (policy_.evict) {
+    evict_until_reserved(reservation, patient_steps);
+    return true;
+  }
+
+  for (size_t steps = 0; steps < patient_steps; ++steps) {
+    if (reservation.gather()) {
+      return true;
     }
-    if (!cleaned) {
-      // No block is to be had, but any hole in the writer's own shard may be enough.
-      const std::lock_guard lock(writer.mutex());
-      return writer.compact(waste_class_of(1)) || policy_.evict;
+    if (!compact_most_wasteful(Shard::costly_waste_class) && !sweep()) {
+      break;
     }
   }
-  return true;
+  // No block is to be had, but any hole in the writer's own shard may be enough.
+  const std::lock_guard lock(writer.mutex());
+  return reservation.gather() || writer.compact(waste_class_of(1));
+}
+
+void Reclaimer::evict_until_reserved(Reservation& reservation, size_t patient_steps) {
+  for (size_t steps = 0; !reservation.gather(); ++steps) {
+    if (!compact_most_wasteful(Shard::cheap_waste_class) &&
+        !age_oldest(toll_after(steps, patient_steps))) {
+      // All of the memory is in the hands of writes under way. Let them finish.
+      for (const auto& shard : shards_) {
+        const std::lock_guard lock(shard->mutex());
+      }
+      return;
+    }
+  }
 }
 
 bool Reclaimer::sweep() {

@@ -39,6 +39,7 @@ class Reclaimer {
   bool sweep();
 
  private:
+  void evict_until_reserved(Reservation& reservation, size_t patient_steps);
   bool compact_most_wasteful(uint8_t waste_class_min);
   bool age_oldest(uint8_t toll);
 

@@ -1,0 +1,44 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(unit_tests
+  bench/dataset_test.cpp
+  bench/histogram_test.cpp
+  protocol/binary_test.cpp
+  protocol/buffer_test.cpp
+  server/binary_session_test.cpp
+  server/buffer_budget_test.cpp
+  server/command_line_test.cpp
+  server/machine_test.cpp
+  storage/counter_test.cpp
+  storage/memory_test.cpp
+  storage/model_test.cpp
+  storage/store_test.cpp)
+target_link_libraries(unit_tests PRIVATE saekin_load saekin_server GTest::gtest_main)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+add_executable(thread_tests storage/threads_test.cpp)
+target_link_libraries(thread_tests PRIVATE saekin_storage GTest::gtest_main)
+gtest_discover_tests(thread_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS threads)
+
+# The system's Python comes first, since that is where the packaged clients are.
+find_program(SAEKIN_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Runs blackbox/test_NAME.py against the programs just built. Further arguments are its labels.
+function(add_blackbox_test name)
+  add_test(NAME blackbox.${name}
+    COMMAND ${SAEKIN_PYTHON} -B -m pytest -q -p no:cacheprovider blackbox/test_${name}.py
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(blackbox.${name} PROPERTIES
+    ENVIRONMENT SAEKIN_BUILD=${PROJECT_BINARY_DIR}
+    LABELS "${ARGN}")
+endfunction()
+
+add_blackbox_test(clients)
+add_blackbox_test(concurrency threads)
+add_blackbox_test(connections threads)
+add_blackbox_test(differential)
+add_blackbox_test(lifecycle threads)
+add_blackbox_test(load_generator)
+add_blackbox_test(protocol)
+add_blackbox_test(resident_memory resident-memory)

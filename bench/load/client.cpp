@@ -81,7 +81,8 @@ Clock::time_point Client::next_due() const {
 void Client::stop_starting() {
   if (schedule_.interval && next_due() < schedule_.deadline) {
     const double overdue = std::ceil((schedule_.deadline - next_due()) / *schedule_.interval);
-    state_.tally.unsent += std::min(static_cast<uint64_t>(overdue), schedule_.operations - started_);
+    state_.tally.unsent +=
+        std::min(static_cast<uint64_t>(overdue), schedule_.operations - started_);
   }
   schedule_.operations = started_;
 }

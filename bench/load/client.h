@@ -18,8 +18,8 @@
 namespace saekin::load {
 
 using Clock = std::chrono::steady_clock;
-using Socket = asio::basic_stream_socket<asio::generic::stream_protocol,
-                                         asio::io_context::executor_type>;
+using Socket =
+    asio::basic_stream_socket<asio::generic::stream_protocol, asio::io_context::executor_type>;
 
 // What the clients on one thread share.
 struct ThreadState {

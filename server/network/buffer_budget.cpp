@@ -1,10 +1,16 @@
 #include "server/network/buffer_budget.h"
 
+#include <utility>
+#include <vector>
+
 namespace saekin::server {
 
 void BufferBudget::update(Share& share, size_t bytes) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (share.revoked_) {
+    if (bytes == 0) {
+      revoked_bytes_ -= std::exchange(share.bytes_, 0);
+    }
     return;
   }
   if (share.bytes_ != 0) {
@@ -17,11 +23,17 @@ void BufferBudget::update(Share& share, size_t bytes) {
     held_bytes_ += bytes;
   }
 
+  std::vector<std::function<void()>> revocations;
   while (held_bytes_ > bytes_max_) {
     Share& stalled = *longest_stalled_first_.front();
     remove(stalled);
     stalled.revoked_ = true;
-    stalled.revoke_();
+    revoked_bytes_ += stalled.bytes_;
+    revocations.push_back(std::move(stalled.revoke_));
+  }
+  lock.unlock();
+  for (const auto& revoke : revocations) {
+    revoke();
   }
 }
 

@@ -21,8 +21,8 @@ class BufferBudget {
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
 
-    // `revoke` is called at most once, from any thread, with the budget locked. It must see to it
-    // that the memory is freed soon, and must not call the budget.
+    // `revoke` is called at most once, from any thread, and perhaps after the share has gone. It
+    // must see to it that the memory is freed soon.
     void on_revoke(std::function<void()> revoke) { revoke_ = std::move(revoke); }
 
     // Says how much is held now. Call it only on progress, since it restarts the stall.
@@ -46,13 +46,20 @@ class BufferBudget {
   BufferBudget(size_t bytes_max, std::atomic<size_t>& held_bytes)
       : bytes_max_(bytes_max), held_bytes_(held_bytes) {}
 
+  // Whether so much revoked memory has yet to be freed, by threads that have not got round to it,
+  // that nobody should take more.
+  bool is_overdrawn() const {
+    return revoked_bytes_.load(std::memory_order_relaxed) > bytes_max_ / 8;
+  }
+
  private:
   void update(Share& share, size_t bytes);
   void remove(Share& share);
 
   const size_t bytes_max_;
   std::atomic<size_t>& held_bytes_;
-  std::mutex mutex_;
+  std::atomic<size_t> revoked_bytes_{0};
+  alignas(64) std::mutex mutex_;
   std::list<Share*> longest_stalled_first_;  // the unrevoked shares that hold anything
 };
 

@@ -1,6 +1,7 @@
 #include "server/network/connection.h"
 
 #include <linux/sockios.h>
+#include <malloc.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
@@ -8,7 +9,9 @@
 #include <algorithm>
 #include <chrono>
 #include <new>
+#include <thread>
 
+#include <asio/dispatch.hpp>
 #include <asio/post.hpp>
 #include <spdlog/spdlog.h>
 
@@ -58,7 +61,7 @@ void Connection::start() {
   enable_tcp_option(socket_, TCP_NODELAY);
 
   share_.on_revoke([executor = socket_.get_executor(), weak = weak_from_this()] {
-    asio::post(executor, [weak] {
+    asio::dispatch(executor, [weak] {
       if (const auto connection = weak.lock()) {
         connection->close_as_stalled();
       }
@@ -78,7 +81,8 @@ void Connection::stop() {
 // Waiting for readiness, where Asio's reads would want a buffer first, is what lets an idle
 // connection go without one.
 void Connection::wait_then(Socket::wait_type event, Step step) {
-  socket_.async_wait(event, [self = shared_from_this(), step](asio::error_code) { self->run(step); });
+  socket_.async_wait(event,
+                     [self = shared_from_this(), step](asio::error_code) { self->run(step); });
 }
 
 // Goes behind every other connection that is ready.
@@ -88,6 +92,11 @@ void Connection::queue(Step step) {
 
 void Connection::run(Step step) {
   if (!socket_.is_open()) {
+    return;
+  }
+  if (workspace_.budget.is_overdrawn()) {
+    std::this_thread::yield();
+    queue(step);
     return;
   }
   try {
@@ -229,6 +238,7 @@ void Connection::close_as_stalled() {
   spdlog::debug("closing {}: it has been stalled longest", peer());
   workspace_.counters.add(Counter::stalled_connections_closed);
   close();
+  malloc_trim(0);  // the heap would keep the freed pages, on top of those that replace them
 }
 
 void Connection::close() {

@@ -200,7 +200,8 @@ void Table::split(size_t first_index, Reservation& reservation) {
   }
 
   std::array<Slot, slots_per_page> taken;
-  auto* const taken_end = std::remove_copy(page.slots, page.slots + slots_per_page, taken.data(), 0);
+  auto* const taken_end =
+      std::remove_copy(page.slots, page.slots + slots_per_page, taken.data(), 0);
   auto* const sibling = reinterpret_cast<Slot*>(reservation.take());
   std::fill_n(page.slots, slots_per_page, 0);
   std::fill_n(sibling, slots_per_page, 0);

@@ -10,8 +10,12 @@ BlockPool::BlockPool(size_t memory_bytes, size_t blocks_before_huge_pages)
       memory_(block_count_ * block_bytes),
       segments_(block_count_) {}
 
-void BlockPool::take(size_t count, std::vector<std::byte*>& blocks) {
+void BlockPool::take(size_t least, size_t most, std::vector<std::byte*>& blocks) {
   const std::lock_guard lock(mutex_);
+  if (returned_.size() + (block_count_ - blocks_touched_) < least) {
+    return;
+  }
+  const size_t count = blocks.size() + most;
   while (blocks.size() < count && !returned_.empty()) {
     blocks.push_back(returned_.back());
     returned_.pop_back();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -18,8 +19,8 @@ class BlockPool {
  public:
   BlockPool(size_t memory_bytes, size_t blocks_before_huge_pages);
 
-  // Moves free blocks to `blocks` until it holds `count` or none is left.
-  void take(size_t count, std::vector<std::byte*>& blocks);
+  // Moves up to `most` free blocks to `blocks`, or none if there are fewer than `least`.
+  void take(size_t least, size_t most, std::vector<std::byte*>& blocks);
   void give_back(std::byte* block);
 
   size_t block_count() const { return block_count_; }
@@ -61,14 +62,14 @@ class Reservation {
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
 
-  // Whether `count` blocks are now held. If not, it keeps those it got.
+  // Whether `count` blocks are now held. It takes all that it lacks, or nothing.
   [[nodiscard]] bool reserve(size_t count) {
     wanted_ = count;
-    if (blocks_.size() < count) {
-      pool_.take(count, blocks_);
-    }
-    return blocks_.size() >= count;
+    return take_missing(missing());
   }
+
+  // The same for the count last asked for, but it keeps whatever it can get.
+  [[nodiscard]] bool gather() { return take_missing(1); }
 
   // The count last asked for.
   size_t wanted() const { return wanted_; }
@@ -77,6 +78,15 @@ class Reservation {
   std::byte* take();
 
  private:
+  size_t missing() const { return wanted_ - std::min(wanted_, blocks_.size()); }
+
+  bool take_missing(size_t least) {
+    if (missing() != 0) {
+      pool_.take(least, missing(), blocks_);
+    }
+    return missing() == 0;
+  }
+
   BlockPool& pool_;
   std::vector<std::byte*> blocks_;
   size_t wanted_ = 0;

@@ -37,8 +37,8 @@ class Items {
   KeyText key(uint64_t number) const { return {'k', number, settings_.key_bytes}; }
   KeyText counter_key(uint64_t number) const { return {'n', number, settings_.key_bytes}; }
   std::string_view value(uint64_t number) const {
-    return values_.of(number,
-                      Values::size_of(number, settings_.value_bytes_min, settings_.value_bytes_max));
+    return values_.of(
+        number, Values::size_of(number, settings_.value_bytes_min, settings_.value_bytes_max));
   }
 
  private:

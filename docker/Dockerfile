@@ -1,0 +1,29 @@
+# From the repository's root: docker build -f docker/Dockerfile -t saekin .
+ARG BASE=debian:bookworm-slim
+
+FROM ${BASE} AS build
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends \
+      g++ cmake ninja-build libasio-dev libcli11-dev libfmt-dev liblzma-dev libspdlog-dev \
+      libxxhash-dev nlohmann-json3-dev zlib1g-dev
+WORKDIR /source
+COPY CMakeLists.txt CMakePresets.json ./
+COPY protocol protocol
+COPY storage storage
+COPY server server
+COPY bench bench
+RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OFF \
+ && cmake --build --preset release \
+ && cmake --install build/release --prefix /installed --strip
+
+FROM ${BASE}
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends libspdlog1.10 \
+ && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin saekin
+COPY --from=build /installed/bin/ /usr/local/bin/
+USER 11211:11211
+# A container's loopback is out of its clients' reach. -l overrides this.
+ENV SAEKIN_DEFAULT_LISTEN=*
+EXPOSE 11211
+ENTRYPOINT ["saekin"]

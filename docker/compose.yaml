@@ -1,0 +1,16 @@
+# From the repository's root: docker compose -f docker/compose.yaml up --build
+name: saekin
+
+services:
+  saekin:
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    image: saekin
+    command: ["-c", "4096"]
+    # The server has no login, so it is published to this machine alone.
+    ports: ["127.0.0.1:11211:11211"]
+    # -m defaults to 70% of this.
+    mem_limit: 1g
+    read_only: true
+    restart: unless-stopped

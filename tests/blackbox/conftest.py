@@ -1,0 +1,55 @@
+import os
+import pwd
+import re
+import socket
+
+import pytest
+from processes import BUILD, Server, free_port
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts Saekin with the flags given. It must exit cleanly, which shows sanitizers' findings."""
+    servers = []
+
+    def start_server(*flags, **options):
+        command = [BUILD / "saekin", "-p", 0, "-t", 2, "-m", 64, *flags]
+        server = Server(command, tmp_path / f"saekin-{len(servers)}.log", **options)
+        servers.append(server)
+        server.await_start(lambda: "limits:" in server.log())
+        if listening := re.search(r"listening on \S+:(\d+)", server.log()):
+            server.port = int(listening[1])
+        return server
+
+    yield start_server
+    failures = [server.log() for server in servers if server.stop() != 0]
+    assert not failures, "\n".join(failures)
+
+
+@pytest.fixture
+def saekin(start):
+    return start()
+
+
+@pytest.fixture
+def client(saekin):
+    return saekin.connect()
+
+
+@pytest.fixture
+def memcached(tmp_path):
+    port = free_port()
+    user = pwd.getpwuid(os.geteuid()).pw_name
+    command = ["memcached", "-l", "127.0.0.1", "-p", port, "-t", 1, "-m", 256, "-u", user]
+    server = Server(command, tmp_path / "memcached.log")
+    server.port = port
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        server.await_start(is_listening)
+        yield server
+    finally:
+        server.stop()

@@ -1,0 +1,85 @@
+"""Runs the real programs."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from wire import TIMEOUT_SECONDS, Client
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SAEKIN_BUILD", ROOT / "build/release"))
+SEED = int(os.environ.get("SAEKIN_TEST_SEED", 1))
+MIB = 1024 * 1024
+
+
+def run(*command, **options):
+    arguments = [str(word) for word in command]
+    return subprocess.run(arguments, capture_output=True, text=True, timeout=300, **options)
+
+
+def wait_for(condition):
+    """The condition's first true result."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    """A server process on loopback, and the clients connected to it."""
+
+    def __init__(self, command, log_path, **options):
+        self.log_path = log_path
+        self.port = None
+        self.clients = []
+        with log_path.open("wb") as log:
+            self.process = subprocess.Popen([str(word) for word in command], stderr=log, **options)
+
+    def log(self):
+        return self.log_path.read_text()
+
+    def await_start(self, started):
+        def check():
+            assert self.process.poll() is None, self.log()
+            return started()
+
+        wait_for(check)
+
+    def connect(self, address=None):
+        self.clients.append(Client(address or ("127.0.0.1", self.port)))
+        return self.clients[-1]
+
+    def status_bytes(self, field):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) * 1024
+
+    @contextmanager
+    def frozen(self):
+        """Holds the server still, so that what is sent meanwhile all meets it at once."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def stop(self):
+        for client in self.clients:
+            client.close()
+        self.process.terminate()
+        try:
+            return self.process.wait(TIMEOUT_SECONDS)
+        finally:
+            self.process.kill()

@@ -1,0 +1,94 @@
+"""saekin-bench, against Saekin and against memcached."""
+
+import json
+import lzma
+import struct
+import sys
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from processes import BUILD, free_port, run, wait_for
+
+
+def bench(server, *flags):
+    return run(BUILD / "saekin-bench", "--port", server.port, *flags)
+
+
+def report_of(server, *flags):
+    result = bench(server, "--json", *flags)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.fixture(params=["saekin", "memcached"])
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_mix_sends_what_it_reports(server):
+    flags = "-k 500 -n 10001 -c 3 -t 2 --get 60 --incr 10 --zipf 1 --value-size-max 9000"
+    report = report_of(server, *flags.split())
+    stats = server.connect().stats()
+    assert (report["operations"], report["misses"], report["wrong"]) == (10001, 0, 0)
+    assert 5700 < report["hits"] == int(stats["get_hits"]) < 6300
+    assert 2700 < int(stats["cmd_set"]) - 500 < 3300
+    latencies = list(report["latency_us"].values())
+    assert latencies[0] > 0 and latencies == sorted(latencies)
+
+
+def test_sign_up_builds_what_login_reads(server):
+    assert report_of(server, "sign-up", "-n", 2000)["operations"] == 2000
+    client = server.connect()
+    assert client.get(b"email::user3000@example.com") == b"3000"
+    assert json.loads(client.get(b"user::3000"))["email"] == "user3000@example.com"
+    assert sorted(client.get("city::도시1".encode()).split(b",")) == [b"", b"1001", b"2001"]
+
+    report = report_of(server, "login", "-k", 3000, "-n", 1000)
+    assert (report["operations"], report["hits"], report["misses"]) == (1000, 2000, 0)
+
+
+@pytest.mark.parametrize("name, pack", [("keys.trace", bytes), ("keys.trace.xz", lzma.compress)])
+def test_trace_sets_what_it_misses(saekin, client, tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(struct.pack("!5I", 7, 8, 7, 2**32 - 1, 8)))
+    report = report_of(saekin, "trace", tmp_path / name)
+    assert (report["operations"], report["hits"], report["misses"]) == (5, 2, 3)
+    for key in (b"7", b"8", b"4294967295"):
+        assert len(client.get(key)) == 256 << zlib.crc32(key) % 6
+
+
+def test_wrong_values_fail_the_run(saekin, client):
+    report_of(saekin, "fill", "-k", 2, "--key-size", 2)
+    client.set(b"k0", client.get(b"k1"))
+    result = bench(saekin, "--no-fill", "-k", 2, "--key-size", 2, "--get", 100, "-n", 100)
+    assert result.returncode == 1 and "replies were wrong" in result.stderr
+
+
+def test_fixed_rate_counts_a_stall_against_every_operation_due(saekin, client):
+    flags = "--no-fill --get 100 --rate 200 -n 400 -c 1 -d 1".split()
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(bench, saekin, "--json", *flags)
+        wait_for(lambda: client.stat("cmd_get") > 0)
+        with saekin.frozen():
+            time.sleep(1)
+    report = json.loads(running.result().stdout)
+    assert report["operations"] == 400 and report["seconds"] > 1.9
+    assert report["latency_us"]["p90"] > 400_000  # a closed loop would have one slow operation
+    assert "a second" in running.result().stderr
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["trace", "/no/such/file"], "No such file"),
+        (["trace", sys.executable, "--get", 101], "--get"),
+        (["trace"], "needs a file"),
+        (["--keys", 1000, "--key-size", 3], "too small"),
+        ([], "cannot connect to 127.0.0.1"),
+    ],
+)
+def test_mistakes_are_one_line(flags, words):
+    result = run(BUILD / "saekin-bench", "--port", free_port(), *flags)
+    assert result.returncode == 1
+    assert len(result.stderr.splitlines()) == 1 and words in result.stderr, result.stderr

@@ -1,0 +1,91 @@
+"""The bounds on resident memory. A sanitizer's own memory would swamp them."""
+
+import resource
+import socket
+from contextlib import ExitStack, suppress
+
+from processes import MIB, wait_for
+from wire import Op, Status, frame, store
+
+KIB = 1024
+
+
+def allow_descriptors(wanted):
+    """As many as the system allows, up to `wanted`."""
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    return min(wanted, hard - 100)
+
+
+def test_small_server_stays_small(start):
+    server = start("-m", 4096)
+    server.connect().batch(store(b"%d" % n, b"v" * 100, Op.SETQ) for n in range(1000))
+    assert server.status_bytes("VmRSS") < 16 * MIB
+
+
+def test_bound_holds_while_value_sizes_shift(start):
+    limit = 64 * MIB
+    server = start("-m", limit // MIB)
+    client = server.connect()
+    assert client.batch(store(b"old%d" % n, b"v" * 300, Op.SETQ) for n in range(150_000)) == []
+    read_hot = [frame(Op.GETQ, b"old%d" % n) for n in range(0, 150_000, 100)]
+
+    for phase, size in enumerate([900_000, 300, 60_000, 900_000, 5000, 300]):
+        for chunk in range(24):
+            keys = [b"%d.%d.%d" % (phase, chunk, n) for n in range(4 * MIB // size)]
+            assert client.batch(store(key, b"v" * size, Op.SETQ) for key in keys) == []
+            assert client.get(keys[0]) == client.get(keys[-1]) == b"v" * size
+            assert len(client.batch(read_hot)) == len(read_hot)
+    assert server.status_bytes("VmHWM") < 1.1 * limit + 32 * MIB
+
+
+def test_idle_connections_are_cheap(start):
+    wanted = allow_descriptors(10_000)
+    server = start("-c", wanted + 1)
+    watcher = server.connect()
+    watcher.set(b"key", b"v" * 20_000)
+    before = server.status_bytes("VmRSS")
+    for _ in range(wanted):
+        assert len(server.connect().get(b"key")) == 20_000
+    assert watcher.stat("curr_connections") == wanted + 1
+    assert server.status_bytes("VmRSS") - before < wanted * 4 * KIB
+
+
+def test_client_that_never_reads_costs_one_item_and_loses_nothing(start):
+    server = start("-t", 1)
+    watcher, hoarder = server.connect(), server.connect()
+    value = b"v" * 1_000_000
+    watcher.set(b"key", value)
+    before = server.status_bytes("VmRSS")
+    hoarder.send(b"".join(frame(Op.GET, b"key", opaque=n) for n in range(1000)))
+    wait_for(lambda: watcher.stat("buffer_bytes") > 100_000)
+    assert server.status_bytes("VmRSS") - before < len(value) + MIB // 2
+    for opaque in range(1000):
+        reply = hoarder.receive()
+        assert reply.opaque == opaque and reply.value == value
+
+
+def test_stalled_uploads_share_the_budget(saekin, client):
+    upload = store(b"key", bytes(MIB - 100))[:-1]
+    with ExitStack() as sockets:
+        for _ in range(allow_descriptors(1000)):
+            uploader = sockets.enter_context(socket.create_connection(("127.0.0.1", saekin.port)))
+            with suppress(ConnectionError):
+                uploader.sendall(upload)
+        wait_for(lambda: client.stat("stalled_connections_closed") > 800)
+        assert client.set(b"key", bytes(MIB - 100)) == Status.OK
+    assert saekin.status_bytes("VmHWM") < 128 * MIB
+
+
+def test_claimed_and_oversized_lengths_are_not_allocated(saekin, client):
+    for _ in range(200):
+        saekin.connect().send(store(b"key", b"v", body_bytes=1_000_000))
+    wait_for(lambda: client.stat("bytes_read") > 200 * 36)
+    assert client.stat("buffer_bytes") < 200 * KIB
+
+    client.send(store(b"key", b"", body_bytes=11 + 300 * MIB))
+    for _ in range(300):
+        client.send(bytes(MIB))
+    assert client.receive().status == Status.TOO_LARGE
+    assert client.set(b"key", b"value") == Status.OK
+    assert saekin.status_bytes("VmHWM") < 16 * MIB

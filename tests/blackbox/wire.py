@@ -1,0 +1,122 @@
+"""A binary-protocol client that can also send what no real client would."""
+
+import socket
+import struct
+from dataclasses import dataclass
+from enum import IntEnum
+
+HEADER = struct.Struct("!BBHBBHIIQ")
+TIMEOUT_SECONDS = 60
+DO_NOT_CREATE = 0xFFFFFFFF
+
+Op = IntEnum(
+    "Op",
+    "GET SET ADD REPLACE DELETE INCR DECR QUIT FLUSH GETQ NOOP VERSION GETK GETKQ APPEND PREPEND "
+    "STAT SETQ ADDQ REPLACEQ DELETEQ INCRQ DECRQ QUITQ FLUSHQ APPENDQ PREPENDQ VERBOSITY TOUCH GAT "
+    "GATQ HELLO SASL_LIST SASL_AUTH SASL_STEP GATK GATKQ",
+    start=0,
+)
+
+
+class Status(IntEnum):
+    OK = 0
+    NOT_FOUND = 1
+    EXISTS = 2
+    TOO_LARGE = 3
+    INVALID = 4
+    NOT_STORED = 5
+    NOT_A_NUMBER = 6
+    UNKNOWN = 0x81
+    NO_MEMORY = 0x82
+
+
+@dataclass(frozen=True)
+class Reply:
+    opcode: int
+    status: int
+    opaque: int
+    cas: int
+    extras: bytes
+    key: bytes
+    value: bytes
+
+    @property
+    def number(self):
+        return struct.unpack("!Q", self.value)[0]
+
+
+def frame(opcode, key=b"", value=b"", extras=b"", cas=0, opaque=0, body_bytes=None):
+    body = extras + key + value
+    claimed = len(body) if body_bytes is None else body_bytes
+    return HEADER.pack(0x80, opcode, len(key), len(extras), 0, 0, claimed, opaque, cas) + body
+
+
+def store(key, value, opcode=Op.SET, flags=0, lifetime=0, **fields):
+    return frame(opcode, key, value, struct.pack("!II", flags, lifetime), **fields)
+
+
+def count(key, opcode=Op.INCR, delta=1, initial=0, lifetime=0, **fields):
+    return frame(opcode, key, extras=struct.pack("!QQI", delta, initial, lifetime), **fields)
+
+
+def timed(opcode, lifetime, key=b"", **fields):
+    return frame(opcode, key, extras=struct.pack("!I", lifetime), **fields)
+
+
+class Client:
+    def __init__(self, address):
+        if isinstance(address, tuple):
+            self.socket = socket.create_connection(address, TIMEOUT_SECONDS)
+        else:
+            self.socket = socket.socket(socket.AF_UNIX)
+            self.socket.settimeout(TIMEOUT_SECONDS)
+            self.socket.connect(str(address))
+        self.stream = self.socket.makefile("rb")
+
+    def close(self):
+        self.stream.close()
+        self.socket.close()
+
+    def send(self, data):
+        self.socket.sendall(data)
+
+    def receive(self):
+        """The next reply, or None if the server has closed the connection."""
+        header = self.stream.read(HEADER.size)
+        if not header:
+            return None
+        magic, opcode, key_bytes, extras_bytes, _, status, size, opaque, cas = HEADER.unpack(header)
+        assert magic == 0x81, header
+        extras = self.stream.read(extras_bytes)
+        key = self.stream.read(key_bytes)
+        value = self.stream.read(size - extras_bytes - key_bytes)
+        assert len(extras + key) + len(value) == size, "a reply was cut short"
+        return Reply(opcode, status, opaque, cas, extras, key, value)
+
+    def call(self, request):
+        self.send(request)
+        return self.receive()
+
+    def batch(self, requests):
+        """Every reply to the requests, quiet or not, found by sending a noop behind them."""
+        end = 0xFFFFFFFF
+        self.send(b"".join(requests) + frame(Op.NOOP, opaque=end))
+        replies = []
+        while (reply := self.receive()) and reply.opaque != end:
+            replies.append(reply)
+        return replies
+
+    def set(self, key, value, **fields):
+        return self.call(store(key, value, **fields)).status
+
+    def get(self, key):
+        reply = self.call(frame(Op.GET, key))
+        return reply.value if reply.status == Status.OK else None
+
+    def stats(self, group=b""):
+        *replies, end = self.batch([frame(Op.STAT, group)])
+        assert (end.status, end.key, end.value) == (Status.OK, b"", b"")
+        return {reply.key.decode(): reply.value.decode() for reply in replies}
+
+    def stat(self, name):
+        return int(self.stats()[name])

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+namespace saekin {
+
+// The seed for random tests: SAEKIN_TEST_SEED, or 1. It is printed, so a failure can be replayed.
+inline uint64_t test_seed() {
+  const char* const chosen = std::getenv("SAEKIN_TEST_SEED");
+  const uint64_t seed = chosen != nullptr ? std::stoull(chosen) : 1;
+  std::cout << "SAEKIN_TEST_SEED=" << seed << '\n';
+  return seed;
+}
+
+}  // namespace saekin
