@@ -9,7 +9,7 @@ from processes import BUILD, Server, free_port
 
 @pytest.fixture
 def start(tmp_path):
-    """Starts Saekin with the flags given. It must exit cleanly, which shows sanitizers' findings."""
+    """Starts Saekin with the flags given. It must exit with 0, or a sanitizer has objected."""
     servers = []
 
     def start_server(*flags, **options):

@@ -25,7 +25,8 @@ def test_no_id_is_issued_twice(saekin):
 
 def test_each_email_has_one_owner(saekin):
     def claim(client):
-        replies = client.batch(store(b"email::%d" % n, b"id", Op.ADD, opaque=n) for n in range(3000))
+        claims = [store(b"email::%d" % n, b"id", Op.ADD, opaque=n) for n in range(3000)]
+        replies = client.batch(claims)
         return [reply.opaque for reply in replies if reply.status == Status.OK]
 
     assert sorted(sum(race(saekin, claim), [])) == list(range(3000))

@@ -31,6 +31,7 @@ CONCATENATIONS = [Op.APPEND, Op.APPENDQ, Op.PREPEND, Op.PREPENDQ]
 COUNTS = [Op.INCR, Op.INCRQ, Op.DECR, Op.DECRQ]
 TOUCHES = [Op.TOUCH, Op.GAT, Op.GATQ, Op.GATK, Op.GATKQ]
 KEY_ONLY = [Op.GET, Op.GETQ, Op.GETK, Op.GETKQ, Op.DELETE, Op.DELETEQ]
+KEYED = STORES + CONCATENATIONS + COUNTS + TOUCHES + KEY_ONLY
 KEYLESS = [Op.NOOP, Op.FLUSH, Op.FLUSHQ, Op.VERBOSITY, Op.SASL_LIST, 0x7F]
 
 
@@ -43,7 +44,7 @@ def any_value(rng):
 
 def any_request(rng, key):
     """A function from a CAS to a request, since each server needs a CAS of its own."""
-    opcode = rng.choice((STORES * 2 + CONCATENATIONS + COUNTS * 2 + TOUCHES + KEY_ONLY) * 3 + KEYLESS)
+    opcode = rng.choice(KEYED * 4 + KEYLESS)
     value, lifetime = any_value(rng), rng.choice(LIFETIMES)
     flags = rng.choice([0, 1, 0xFFFFFFFF])
     delta, initial = rng.choice([0, 1, 9, 2**63, 2**64 - 1]), rng.choice([0, 1001, 2**64 - 1])
@@ -113,8 +114,7 @@ def outcome_of(server, request):
 
 
 def test_every_shape_of_every_opcode(saekin, memcached):
-    known = STORES + CONCATENATIONS + COUNTS + TOUCHES + KEY_ONLY
-    known += [Op.NOOP, Op.FLUSH, Op.FLUSHQ, Op.VERSION, Op.STAT, Op.QUIT, Op.QUITQ]
+    known = KEYED + [Op.NOOP, Op.FLUSH, Op.FLUSHQ, Op.VERSION, Op.STAT, Op.QUIT, Op.QUITQ]
     shapes = itertools.product(known, [0, 4, 8, 20], [b"", b"key", b"k" * 251], [b"", b"1"])
     for opcode, extras_bytes, key, value in shapes:
         request = frame(opcode, key, value, bytes(extras_bytes))

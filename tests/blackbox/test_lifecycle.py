@@ -104,8 +104,8 @@ def test_user_flag_matters_only_to_root(start):
 
 
 def test_descriptor_limit_is_raised_to_fit(start):
-    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    server = start("-c", 500, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, hard)))
+    low = (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    server = start("-c", 500, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, low))
     assert resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)[0] > 500
 
 

@@ -94,8 +94,8 @@ def test_expired_items_are_reclaimed_unread(client):
 
 
 def test_delayed_flush_comes_when_it_is_due(client):
-    replies = client.batch([timed(Op.FLUSHQ, 3), store(b"key", b"1", Op.SETQ), frame(Op.GET, b"key")])
-    assert [reply.value for reply in replies] == [b"1"]
+    requests = [timed(Op.FLUSHQ, 3), store(b"key", b"1", Op.SETQ), frame(Op.GET, b"key")]
+    assert [reply.value for reply in client.batch(requests)] == [b"1"]
     wait_for(lambda: client.get(b"key") is None)
     client.set(b"key", b"2")
     assert client.get(b"key") == b"2"
