@@ -9,6 +9,7 @@ add_library(saekin_load STATIC
   load/trace_file.cpp
   load/workloads/accounts.cpp
   load/workloads/items.cpp)
+group_by_folder(saekin_load)
 target_link_libraries(saekin_load
   PUBLIC saekin_protocol
   PRIVATE asio CLI11::CLI11 fmt::fmt LibLZMA::LibLZMA nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -13,6 +13,7 @@ add_library(saekin_server STATIC
   setup/command_line.cpp
   setup/machine.cpp
   setup/process.cpp)
+group_by_folder(saekin_server)
 target_link_libraries(saekin_server
   PUBLIC saekin_protocol saekin_storage
   PRIVATE asio CLI11::CLI11 spdlog::spdlog)

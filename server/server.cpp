@@ -62,6 +62,7 @@ class Server {
 
   void log_start() const {
     std::vector<std::string> addresses;
+    addresses.reserve(listeners_.size());
     for (const Listener& listener : listeners_) {
       addresses.push_back(listener.address());
     }

@@ -14,6 +14,7 @@ add_executable(unit_tests
   storage/memory_test.cpp
   storage/model_test.cpp
   storage/store_test.cpp)
+group_by_folder(unit_tests)
 target_link_libraries(unit_tests PRIVATE saekin_load saekin_server GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 

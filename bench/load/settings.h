@@ -9,7 +9,7 @@ namespace saekin::load {
 
 enum class Scenario : uint8_t { mix, fill, trace, sign_up, login };
 
-// What to run. docs/benchmarking.md describes each member.
+// What to run. docs/load-testing.md describes each member.
 struct Settings {
   Scenario scenario = Scenario::mix;
   std::string scenario_name = "mix";
