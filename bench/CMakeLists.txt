@@ -3,6 +3,7 @@ add_library(saekin_load STATIC
   load/command_line.cpp
   load/dataset.cpp
   load/histogram.cpp
+  load/reply_reader.cpp
   load/report.cpp
   load/runner.cpp
   load/sender.cpp
@@ -22,7 +23,8 @@ if(SAEKIN_BUILD_BENCHMARKS)
   target_link_libraries(canned-server PRIVATE saekin_protocol asio)
 
   find_package(benchmark REQUIRED)
-  add_executable(microbenchmarks micro/codec.cpp micro/store.cpp)
+  add_executable(microbenchmarks micro/binary_codec.cpp micro/store.cpp micro/text_codec.cpp)
+  group_by_folder(microbenchmarks)
   target_link_libraries(microbenchmarks
     PRIVATE saekin_protocol saekin_storage benchmark::benchmark_main fmt::fmt)
 endif()

@@ -5,7 +5,7 @@ FROM ${BASE} AS build
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       g++ cmake ninja-build libasio-dev libcli11-dev libfmt-dev liblzma-dev libspdlog-dev \
-      libxxhash-dev nlohmann-json3-dev zlib1g-dev
+      libssl-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
 WORKDIR /source
 COPY CMakeLists.txt CMakePresets.json ./
 COPY protocol protocol
@@ -16,11 +16,13 @@ RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OF
  && cmake --build --preset release \
  && cmake --install build/release --prefix /installed --strip
 
+# The user and the second name of the program are those of memcached's image.
 FROM ${BASE}
 RUN apt-get update \
- && apt-get install -y --no-install-recommends libspdlog1.10 \
+ && apt-get install -y --no-install-recommends libspdlog1.10 libssl3 \
  && rm -rf /var/lib/apt/lists/* \
- && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin saekin
+ && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin memcache \
+ && ln -s saekin /usr/local/bin/memcached
 COPY --from=build /installed/bin/ /usr/local/bin/
 USER 11211:11211
 # A container's loopback is out of its clients' reach. -l overrides this.

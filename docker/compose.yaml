@@ -8,7 +8,7 @@ services:
       dockerfile: docker/Dockerfile
     image: saekin
     command: ["-c", "4096"]
-    # The server has no login, so it is published to this machine alone.
+    # Before publishing it beyond this machine, set SAEKIN_USER and SAEKIN_PASSWORD.
     ports: ["127.0.0.1:11211:11211"]
     # -m defaults to 70% of this.
     mem_limit: 1g

@@ -1,5 +1,11 @@
 add_library(saekin_protocol STATIC
   binary/frame.cpp
   binary/request.cpp
-  buffer.cpp)
+  buffer.cpp
+  sasl_plain.cpp
+  text/key_spelling.cpp
+  text/meta_flags.cpp
+  text/request.cpp
+  text/syntax.cpp)
 group_by_folder(saekin_protocol)
+target_link_libraries(saekin_protocol PRIVATE OpenSSL::Crypto)

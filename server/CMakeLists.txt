@@ -1,23 +1,47 @@
 add_library(saekin_server STATIC
-  commands/binary_handlers.cpp
-  commands/binary_session.cpp
   commands/commands.cpp
   commands/statistics.cpp
+  dialects/binary/handlers.cpp
+  dialects/binary/session.cpp
+  dialects/login.cpp
+  dialects/session.cpp
+  dialects/text/admin_handlers.cpp
+  dialects/text/classic_handlers.cpp
+  dialects/text/key_listing.cpp
+  dialects/text/meta_exchange.cpp
+  dialects/text/meta_handlers.cpp
+  dialects/text/session.cpp
+  logging.cpp
   network/buffer_budget.cpp
   network/connection.cpp
   network/listener.cpp
   network/listening_sockets.cpp
   network/socket.cpp
+  network/tls_stream.cpp
+  network/transport.cpp
   network/worker.cpp
+  security/credentials.cpp
+  security/tls_context.cpp
+  security/users.cpp
   server.cpp
   setup/command_line.cpp
+  setup/config_file.cpp
+  setup/daemon.cpp
+  setup/environment.cpp
+  setup/extended.cpp
   setup/machine.cpp
-  setup/process.cpp)
+  setup/option_table.cpp
+  setup/process.cpp
+  setup/read_options.cpp
+  setup/strings.cpp
+  setup/text_file.cpp
+  setup/values.cpp
+  start_log.cpp)
 group_by_folder(saekin_server)
 target_link_libraries(saekin_server
   PUBLIC saekin_protocol saekin_storage
-  PRIVATE asio CLI11::CLI11 spdlog::spdlog)
+  PRIVATE asio CLI11::CLI11 OpenSSL::SSL spdlog::spdlog)
 target_compile_definitions(saekin_server PUBLIC SAEKIN_VERSION="${PROJECT_VERSION}")
 
 add_executable(saekin main.cpp)
-target_link_libraries(saekin PRIVATE saekin_server spdlog::spdlog)
+target_link_libraries(saekin PRIVATE saekin_server)

@@ -1,8 +1,11 @@
 #include "server/server.h"
 
+#include <malloc.h>
+
 #include <chrono>
 #include <csignal>
 #include <deque>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -16,8 +19,10 @@
 #include "server/network/listener.h"
 #include "server/network/listening_sockets.h"
 #include "server/network/worker.h"
+#include "server/security/credentials.h"
+#include "server/setup/daemon.h"
 #include "server/setup/process.h"
-#include "server/version.h"
+#include "server/start_log.h"
 #include "storage/store.h"
 
 namespace saekin::server {
@@ -39,47 +44,31 @@ uint64_t random_seed() {
 // Connects the parts. The main thread accepts clients, keeps the time and waits for a signal.
 class Server {
  public:
-  explicit Server(Options options)
+  Server(Options options, Credentials& credentials)
       : options_(std::move(options)),
+        credentials_(credentials),
         store_(store_config()),
         statistics_(options_, store_),
         budget_(options_.buffer_bytes_max, statistics_.gauges().buffer_bytes) {
-    std::vector<Acceptor> acceptors = open_listening_sockets(io_, options_);
+    std::vector<ListeningSocket> sockets = open_listening_sockets(io_, options_);
     for (size_t index = 0; index < options_.threads; ++index) {
-      workers_.emplace_back(store_, statistics_, budget_);
+      workers_.emplace_back(Services{options_, store_, statistics_, credentials_}, budget_);
     }
-    const Listener::Admission admission{
-        .connections_max = options_.connections_max,
-        .gauges = statistics_.gauges(),
-        .counters = statistics_.add_thread(),
-        .adopt = [this](const Stream& protocol, Socket::native_handle_type descriptor) {
-          workers_[adopted_++ % workers_.size()].adopt(protocol, descriptor);
-        }};
-    for (Acceptor& acceptor : acceptors) {
-      listeners_.emplace_back(std::move(acceptor), admission);
+    const Listener::Admission admission{.connections_max = options_.connections_max,
+                                        .gauges = statistics_.gauges(),
+                                        .counters = statistics_.add_thread(),
+                                        .adopt = [this](const Arrival& arrival) {
+                                          workers_[adopted_++ % workers_.size()].adopt(arrival);
+                                        }};
+    for (ListeningSocket& socket : sockets) {
+      listeners_.emplace_back(std::move(socket), admission);
     }
   }
 
-  void log_start() const {
-    std::vector<std::string> addresses;
-    addresses.reserve(listeners_.size());
-    for (const Listener& listener : listeners_) {
-      addresses.push_back(listener.address());
-    }
-    spdlog::info("saekin {} listening on {}", saekin_version, fmt::join(addresses, ", "));
-    spdlog::info(
-        "limits: memory {} MiB ({} when full), item size {} bytes, buffers {} MiB, "
-        "connections {}, threads {}",
-        options_.memory_bytes / mebibyte, options_.evict ? "evicts" : "refuses writes",
-        options_.item_bytes_max, options_.buffer_bytes_max / mebibyte, options_.connections_max,
-        options_.threads);
-  }
+  const std::deque<Listener>& listeners() const { return listeners_; }
 
   void run() {
-    signals_.async_wait([this](asio::error_code, int signal) {
-      spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
-      io_.stop();
-    });
+    await_signal();
     tick();
     io_.run();
 
@@ -91,12 +80,34 @@ class Server {
   }
 
  private:
+  void await_signal() {
+    signals_.async_wait([this](asio::error_code, int signal) {
+      if (signal == SIGHUP) {
+        reload();
+        await_signal();
+      } else {
+        spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+        io_.stop();
+      }
+    });
+  }
+
+  void reload() {
+    if (options_.login.is_required()) {
+      credentials_.reload_users();
+    }
+    if (options_.tls.enabled) {
+      credentials_.reload_certificates();
+    }
+  }
+
   storage::StoreConfig store_config() const {
-    const auto warn = [memory_bytes = options_.memory_bytes] {
+    const auto warn = [this] {
       spdlog::warn("memory is full ({} MiB): evicting items. Raise -m, or refuse writes with -M",
-                   memory_bytes / mebibyte);
+                   store_.memory_bytes() / mebibyte);
     };
     return {.memory_bytes = options_.memory_bytes,
+            .memory_bytes_ceiling = options_.memory_bytes_ceiling,
             .item_bytes_max = options_.item_bytes_max,
             .evict = options_.evict,
             .threads = options_.threads,
@@ -111,7 +122,7 @@ class Server {
     const storage::TimePoint now = started_at_ + (steady_clock::now() - started_at_steady_);
     store_.advance_clock(now);
     for (Worker& worker : workers_) {
-      worker.sweep();
+      worker.tick();
     }
     const auto next_second =
         std::chrono::floor<std::chrono::seconds>(now) + std::chrono::seconds(1);
@@ -120,6 +131,7 @@ class Server {
   }
 
   Options options_;
+  Credentials& credentials_;
   const storage::TimePoint started_at_ = std::chrono::system_clock::now();
   const steady_clock::time_point started_at_steady_ = steady_clock::now();
   storage::Store store_;
@@ -127,7 +139,7 @@ class Server {
   BufferBudget budget_;
 
   asio::io_context io_{1};
-  asio::signal_set signals_{io_, SIGTERM, SIGINT};
+  asio::signal_set signals_{io_, SIGTERM, SIGINT, SIGHUP};
   asio::steady_timer tick_timer_{io_};
   std::deque<Worker> workers_;
   std::deque<Listener> listeners_;
@@ -137,17 +149,34 @@ class Server {
 }  // namespace
 
 void serve(Options options) {
+  std::signal(SIGPIPE, SIG_IGN);     // a client, or the log's reader, may go away
+  mallopt(M_ARENA_MAX, 4);           // each keeps some freed buffers, and few requests allocate
+  Credentials credentials(options);  // while files that only root can read are within reach
   const size_t descriptors_wanted = descriptors_needed(options);
   const size_t descriptors = raise_descriptor_limit(descriptors_wanted);
-  if (!options.user.empty()) {
-    become_user(options.user);
+  if (!options.run_as.empty()) {
+    become_user(options.run_as);
+  }
+  if (options.core_dumps) {
+    allow_core_dumps();
+  }
+  std::optional<Daemon> daemon;
+  if (options.daemon) {
+    daemon.emplace();
   }
 
-  Server server(std::move(options));
-  server.log_start();
+  std::optional<PidFile> pid_file;  // goes only after the server has stopped
+  Server server(options, credentials);
+  if (!options.pid_file.empty()) {
+    pid_file.emplace(options.pid_file);
+  }
   if (descriptors < descriptors_wanted) {
     spdlog::warn("-c needs {} open files, but the system allows {}; further clients will wait",
                  descriptors_wanted, descriptors);
+  }
+  log_start(options, server.listeners());
+  if (daemon) {
+    daemon->detach(options.verbosity != 0);
   }
   server.run();
 }

@@ -1,4 +1,5 @@
 add_library(saekin_storage STATIC
+  changes.cpp
   counter.cpp
   items/item_records.cpp
   items/table.cpp

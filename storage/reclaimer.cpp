@@ -18,7 +18,7 @@ uint8_t toll_after(size_t steps, size_t patient_steps) {
 }  // namespace
 
 std::unique_lock<std::mutex> Reclaimer::wait_for_turn(const Reservation& reservation) {
-  if (reservation.wanted() <= policy_.concurrent_blocks_max) {
+  if (reservation.wanted() <= pool_.block_limit() / (4 * policy_.threads)) {
     return {};
   }
   return std::unique_lock(large_write_mutex_);
@@ -29,7 +29,7 @@ bool Reclaimer::make_room(Shard& writer, Reservation& reservation) {
       patient_steps_per_write + patient_steps_per_block * reservation.wanted();
   if (policy_.evict) {
     evict_until_reserved(reservation, patient_steps);
-    return true;
+    return true;  // even if that fell short, other writes have since finished
   }
 
   for (size_t steps = 0; steps < patient_steps; ++steps) {
@@ -69,6 +69,14 @@ bool Reclaimer::sweep() {
     }
   }
   return false;
+}
+
+bool Reclaimer::shrink() {
+  if (!pool_.is_over_limit()) {
+    return false;
+  }
+  return pool_.retire_free_block() || compact_most_wasteful(Shard::cheap_waste_class) ||
+         (policy_.evict && age_oldest(1));
 }
 
 bool Reclaimer::compact_most_wasteful(uint8_t waste_class_min) {

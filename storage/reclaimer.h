@@ -20,15 +20,15 @@ class Reclaimer {
  public:
   struct Policy {
     bool evict;
-    // Writes that need more blocks than this wait for each other: together they could hold all of
-    // the memory with none of them satisfied.
-    size_t concurrent_blocks_max;
+    size_t threads;
     std::function<void()> on_first_eviction;
   };
 
-  Reclaimer(const Shards& shards, Policy policy) : shards_(shards), policy_(std::move(policy)) {}
+  Reclaimer(const Shards& shards, BlockPool& pool, Policy policy)
+      : shards_(shards), pool_(pool), policy_(std::move(policy)) {}
 
-  // A large write holds this from before make_room() until it has used its reservation.
+  // A large write holds this from before make_room() until it has used its reservation. Several at
+  // once could hold all of the memory with none of them satisfied.
   std::unique_lock<std::mutex> wait_for_turn(const Reservation& reservation);
 
   // Tries to complete the reservation, or else to make room inside `writer`. Returns whether the
@@ -37,6 +37,8 @@ class Reclaimer {
 
   // One short step of background expiry. Returns false once this second's work is done.
   bool sweep();
+  // One short step towards a limit that has been lowered. Returns false if there is none to take.
+  bool shrink();
 
  private:
   void evict_until_reserved(Reservation& reservation, size_t patient_steps);
@@ -44,6 +46,7 @@ class Reclaimer {
   bool age_oldest(uint8_t toll);
 
   const Shards& shards_;
+  BlockPool& pool_;
   const Policy policy_;
   std::mutex large_write_mutex_;
   std::once_flag first_eviction_;

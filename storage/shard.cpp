@@ -29,14 +29,24 @@ Shard::Shard(const Identity& identity, BlockPool& pool, const Clock& clock)
 Item* Shard::find(const Key& key) {
   Item* const item = table_.find(key);
   if (item != nullptr && is_gone(*item)) {
-    ++statistics_.reclaimed;
+    ++(log_.is_flushed(*item) ? statistics_.met_flushed : statistics_.met_expired);
+    count_reclaimed(*item);
     drop(key.hash, *item);
     return nullptr;
   }
   return item;
 }
 
-Item* Shard::put(const Key& key, Item* present, const Contents& contents,
+void Shard::note_read(Item& item) const {
+  policy_.on_read(item);
+  const UnixTime now = clock_.now();
+  if (!item.usage.fetched || item.usage.idle_seconds(now) != 0) {  // a hot item is not written
+    item.usage.fetched = true;
+    item.usage.accessed_at = now & Usage::time_mask;
+  }
+}
+
+Item* Shard::put(const Key& key, Item* present, const Contents& contents, const Marks& marks,
                  Reservation& reservation) {
   Item* item = present;
   const size_t bytes_before = present != nullptr ? present->total_bytes() : 0;
@@ -50,9 +60,18 @@ Item* Shard::put(const Key& key, Item* present, const Contents& contents,
     }
   }
   statistics_.item_bytes += item->total_bytes();
-  item->cas = next_cas();
+  item->usage.accessed_at = clock_.now() & Usage::time_mask;
+  item->usage.fetched = false;
+  mark(*item, marks);
   set_expiry(*item, contents.expiry);
   return item;
+}
+
+void Shard::mark(Item& item, const Marks& marks) {
+  item.cas = marks.chosen_cas != 0 ? marks.chosen_cas : next_cas();
+  item.usage.stale = marks.stale;
+  item.usage.claimed = marks.claimed;
+  item.usage.binary_key = marks.binary_key;
 }
 
 void Shard::set_expiry(Item& item, UnixTime expiry) {
@@ -73,6 +92,14 @@ void Shard::drop(uint64_t hash, Item& item) {
 void Shard::flush() {
   log_.flush();
   swept_at_ = 0;
+}
+
+std::optional<uint32_t> Shard::walk(uint32_t position, const Table::Visit& visit) const {
+  return table_.walk(position, [&](const Item& item) {
+    if (!is_gone(item)) {
+      visit(item);
+    }
+  });
 }
 
 bool Shard::compact(uint8_t waste_class_min) {
@@ -133,6 +160,16 @@ uint64_t Shard::next_cas() {
   return last_cas_;
 }
 
+void Shard::count_reclaimed(const Item& item) {
+  ++statistics_.reclaimed;
+  statistics_.reclaimed_unfetched += item.usage.fetched ? 0 : 1;
+}
+
+void Shard::count_evicted(const Item& item) {
+  ++statistics_.evictions;
+  statistics_.evicted_unfetched += item.usage.fetched ? 0 : 1;
+}
+
 Item* Shard::append(const Key& key, Item* present, const Contents& contents,
                     Reservation& reservation) {
   // Reusing holes before taking new blocks keeps the memory in use close to the live data.
@@ -179,7 +216,11 @@ void Shard::purge(Segment& segment, uint8_t toll) {
       segment.earliest_expiry = std::min(segment.earliest_expiry, item.expiry);
       return;
     }
-    ++(gone ? statistics_.reclaimed : statistics_.evictions);
+    if (gone) {
+      count_reclaimed(item);
+    } else {
+      count_evicted(item);
+    }
     const uint64_t hash = hash_of(item);
     table_.prefetch_slot(hash);
     doomed[doomed_count++] = {.item = &item, .hash = hash};

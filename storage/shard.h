@@ -2,15 +2,18 @@
 //
 // - Its mutex covers its table, its log and every item in them. An Item pointer is good until the
 //   mutex is released or the shard is next changed, since cleaning moves items.
-// - Every item is in the table, and every change to one goes through put(), set_expiry() or drop().
+// - Every item is in the table. Every change to one, short of noting its use, goes through put(),
+//   mark(), set_expiry() or drop().
 // - An item that has expired or been flushed is never returned, and is dropped when it is met.
 // - A CAS value is the later of the clock's nanoseconds and the shard's last value, moved on to
-//   the next number that ends in the shard's index. So none repeats, in any shard.
+//   the next number that ends in the shard's index. So none repeats, in any shard. A value that a
+//   client chooses for an item has no bearing on the next.
 
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "storage/clock.h"
 #include "storage/items/credit_policy.h"
@@ -43,14 +46,20 @@ class Shard {
   ShardMutex& mutex() { return mutex_; }
 
   Item* find(const Key& key);
-  void note_read(Item& item) const { policy_.on_read(item); }
+  void note_read(Item& item) const;
 
   // Stores `contents` in place of `present`, which is what find() returned for the key. If
   // `reservation` cannot get the blocks needed, changes no item and returns null.
-  Item* put(const Key& key, Item* present, const Contents& contents, Reservation& reservation);
+  Item* put(const Key& key, Item* present, const Contents& contents, const Marks& marks,
+            Reservation& reservation);
+  // Gives the item a new CAS, and leaves its contents.
+  void mark(Item& item, const Marks& marks);
   void set_expiry(Item& item, UnixTime expiry);
   void drop(uint64_t hash, Item& item);
   void flush();
+
+  // A step of Table::walk(), which passes over items that are gone.
+  std::optional<uint32_t> walk(uint32_t position, const Table::Visit& visit) const;
 
   // Each of these cleans at most one segment, and returns false if it had nothing to do.
 
@@ -73,6 +82,8 @@ class Shard {
   }
   uint64_t hash_of(const Item& item) const { return hash_key(item.key(), identity_.hash_seed); }
   uint64_t next_cas();
+  void count_reclaimed(const Item& item);
+  void count_evicted(const Item& item);
 
   Item* append(const Key& key, Item* present, const Contents& contents, Reservation& reservation);
   void purge(Segment& segment, uint8_t toll);

@@ -9,14 +9,34 @@ struct Statistics {
   uint64_t items = 0;
   uint64_t item_bytes = 0;  // headers, keys and values
   uint64_t evictions = 0;
+  uint64_t evicted_unfetched = 0;
   uint64_t reclaimed = 0;  // items dropped after expiry or a flush
+  uint64_t reclaimed_unfetched = 0;
+  uint64_t met_expired = 0;  // by a request, before the background search got to them
+  uint64_t met_flushed = 0;
 
   Statistics& operator+=(const Statistics& other) {
     items += other.items;
     item_bytes += other.item_bytes;
     evictions += other.evictions;
+    evicted_unfetched += other.evicted_unfetched;
     reclaimed += other.reclaimed;
+    reclaimed_unfetched += other.reclaimed_unfetched;
+    met_expired += other.met_expired;
+    met_flushed += other.met_flushed;
     return *this;
+  }
+
+  // The counts less those of an earlier time. The items and their bytes stay as they are.
+  Statistics since(const Statistics& earlier) const {
+    return {.items = items,
+            .item_bytes = item_bytes,
+            .evictions = evictions - earlier.evictions,
+            .evicted_unfetched = evicted_unfetched - earlier.evicted_unfetched,
+            .reclaimed = reclaimed - earlier.reclaimed,
+            .reclaimed_unfetched = reclaimed_unfetched - earlier.reclaimed_unfetched,
+            .met_expired = met_expired - earlier.met_expired,
+            .met_flushed = met_flushed - earlier.met_flushed};
   }
 };
 

@@ -8,12 +8,15 @@ add_executable(unit_tests
   protocol/buffer_test.cpp
   server/binary_session_test.cpp
   server/buffer_budget_test.cpp
-  server/command_line_test.cpp
   server/machine_test.cpp
+  server/options_test.cpp
+  server/text_session_test.cpp
+  server/users_test.cpp
   storage/counter_test.cpp
   storage/memory_test.cpp
   storage/model_test.cpp
-  storage/store_test.cpp)
+  storage/store_test.cpp
+  storage/walk_test.cpp)
 group_by_folder(unit_tests)
 target_link_libraries(unit_tests PRIVATE saekin_load saekin_server GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
@@ -31,15 +34,21 @@ function(add_blackbox_test name)
     COMMAND ${SAEKIN_PYTHON} -B -m pytest -q -p no:cacheprovider blackbox/test_${name}.py
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(blackbox.${name} PROPERTIES
-    ENVIRONMENT SAEKIN_BUILD=${PROJECT_BINARY_DIR}
+    ENVIRONMENT SAEKIN_TEST_BUILD=${PROJECT_BINARY_DIR}
     LABELS "${ARGN}")
 endfunction()
 
-add_blackbox_test(clients)
+add_blackbox_test(binary)
 add_blackbox_test(concurrency threads)
 add_blackbox_test(connections threads)
-add_blackbox_test(differential)
+add_blackbox_test(deployment)
+add_blackbox_test(differential_binary)
+add_blackbox_test(differential_text)
 add_blackbox_test(lifecycle threads)
 add_blackbox_test(load_generator)
-add_blackbox_test(protocol)
+add_blackbox_test(login threads)
+add_blackbox_test(monitoring threads)
 add_blackbox_test(resident_memory resident-memory)
+add_blackbox_test(text)
+add_blackbox_test(tls threads)
+add_blackbox_test(tools)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import subprocess
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from .results import Goal, Measure, Results
@@ -26,14 +28,23 @@ class Load:
     connections: int
     depth: int
     get_percent: int
-    ratio_min: float
+    ratio_min: float | None
+    # Saekin's. memcached and the canned server are always measured over binary.
+    protocol: str = "binary"
 
     def title(self) -> str:
         mix = f"{self.get_percent}% get" if self.get_percent else "all set"
-        return f"{self.connections} x {self.depth}, {mix}"
+        protocol = "" if self.protocol == "binary" else f", {self.protocol} against binary"
+        return f"{self.connections} x {self.depth}, {mix}{protocol}"
 
 
-LOADS = [Load(16, 32, 90, 4.0), Load(16, 32, 0, 4.0), Load(32, 1, 90, 1.0)]
+LOADS = [
+    Load(16, 32, 90, 4.0),
+    Load(16, 32, 0, 4.0),
+    Load(32, 1, 90, 1.0),
+    Load(16, 32, 90, 3.0, "text"),
+    Load(16, 32, 90, None, "meta"),
+]
 
 
 @dataclass(frozen=True)
@@ -51,18 +62,17 @@ class Round:
 
 
 def speed(this: Round) -> None:
-    for name in this.alternate(SAEKIN, MEMCACHED, CANNED):
-        with this.rig.serve(name, ROOMY_MIB) as server:
-            empty_bytes = server.resident_bytes()
-            server.load("fill", "--keys", ITEMS)
-            bytes_per_item = (server.resident_bytes() - empty_bytes) / ITEMS
-            for load in LOADS:
-                _measure_throughput(this, server, load)
+    # All are up at once, so that the three runs of a load are close in time and share its noise.
+    with ExitStack() as running:
+        names = this.alternate(SAEKIN, MEMCACHED, CANNED)
+        servers = [running.enter_context(this.rig.serve(name, ROOMY_MIB)) for name in names]
+        for server in servers:
+            _fill(this, server)
+        for load, server in product(LOADS, servers):
+            _measure_throughput(this, server, load)
+        for server in servers:
             p99 = server.load(*_mix(this, connections=8, depth=1))["latency_us"]["p99"]
-        this.results.add(Measure("8 x 1: p99, µs", goal=NO_WORSE), name, p99)
-        if name != CANNED:
-            memory = Measure("1M items: resident bytes each", goal=SMALLER)
-            this.results.add(memory, name, bytes_per_item)
+            this.results.add(Measure("8 x 1: p99, µs", goal=NO_WORSE), server.name, p99)
 
 
 def growth(this: Round) -> None:
@@ -105,19 +115,30 @@ def threads(this: Round) -> None:
         this.results.add(measure, name, run["items_per_second"])
 
 
+def _fill(this: Round, server: Server) -> None:
+    empty_bytes = server.resident_bytes()
+    server.load("fill", "--keys", ITEMS)
+    if server.name != CANNED:
+        memory = Measure("1M items: resident bytes each", goal=SMALLER)
+        this.results.add(memory, server.name, (server.resident_bytes() - empty_bytes) / ITEMS)
+
+
 def _mix(this: Round, connections: int, depth: int, get_percent: int = 90) -> list[str]:
     flags = f"mix --no-fill --keys {ITEMS} --seconds {this.seconds} --seed {this.number}"
     return f"{flags} --connections {connections} --depth {depth} --get {get_percent}".split()
 
 
 def _measure_throughput(this: Round, server: Server, load: Load) -> None:
+    flags = _mix(this, load.connections, load.depth, load.get_percent)
+    flags += ["--protocol", load.protocol if server.name == SAEKIN else "binary"]
     cpu_seconds_before = server.cpu_seconds()
-    report = server.load(*_mix(this, load.connections, load.depth, load.get_percent))
+    report = server.load(*flags)
     cpu_seconds = server.cpu_seconds() - cpu_seconds_before
     if report["misses"] or report["refused"]:
         raise RuntimeError(f"{server.name} did not hold every item: {report}")
 
-    by_cpu = Measure(f"{load.title()}: operations/CPU s", goal=Goal(ratio_min=load.ratio_min))
+    goal = Goal(ratio_min=load.ratio_min) if load.ratio_min else None
+    by_cpu = Measure(f"{load.title()}: operations/CPU s", goal=goal)
     by_wall = Measure(f"{load.title()}: operations/s")
     this.results.add(by_cpu, server.name, report["operations"] / cpu_seconds)
     this.results.add(by_wall, server.name, report["operations_per_second"])

@@ -9,11 +9,7 @@
 namespace saekin::load {
 namespace {
 
-namespace binary = protocol::binary;
-
 constexpr size_t read_bytes = size_t{64} * 1024;
-// Above any value that a workload stores.
-constexpr size_t reply_bytes_max = size_t{128} * 1024 * 1024;
 
 [[noreturn]] void lose_connection(const asio::error_code& error) {
   throw std::runtime_error("lost the connection to the server: " + error.message());
@@ -21,11 +17,13 @@ constexpr size_t reply_bytes_max = size_t{128} * 1024 * 1024;
 
 }  // namespace
 
-Client::Client(Socket socket, Workload& workload, ThreadState& state)
+Client::Client(Socket socket, Dialect dialect, Workload& workload, ThreadState& state)
     : socket_(std::move(socket)),
       timer_(socket_.get_executor()),
       workload_(workload),
       state_(state),
+      sender_(dialect),
+      reader_(dialect),
       actor_{sender_, state.random, state.tally} {
   socket_.non_blocking(true);
 }
@@ -64,7 +62,7 @@ void Client::start_operations(Clock::time_point now) {
       return;
     }
     Operation operation;
-    if (workload_.start(operation, actor_) == Next::done) {
+    if (interrupted || workload_.start(operation, actor_) == Next::done) {
       schedule_.operations = started_;
       return;
     }
@@ -135,28 +133,21 @@ void Client::read() {
 }
 
 void Client::take_replies(Clock::time_point now) {
-  while (input_.size() >= binary::header_bytes) {
-    const char* const start = input_.view().data();
-    const binary::Lengths lengths = binary::read_lengths(start);
-    if (binary::read_header(start).magic != binary::Magic::reply || !lengths.consistent() ||
-        lengths.body > reply_bytes_max) {
-      throw std::runtime_error(input_.view().starts_with("ERROR Too many")
-                                   ? "the server has too many open connections"
-                                   : "the server's reply is not in the binary protocol");
+  while (!input_.empty()) {
+    if (in_flight_.empty()) {
+      throw std::runtime_error("the server has sent more replies than it was sent requests");
     }
-    if (input_.size() < lengths.frame()) {
+    const InFlight& oldest = in_flight_.front();
+    const Reply reply = reader_.read(input_.view(), oldest.opcode, oldest.opaque);
+    if (reply.bytes == 0) {
       return;
     }
-    take_reply(binary::read_frame(start, lengths), now);
-    input_.consume(lengths.frame());
+    take_reply(reply.frame, now);
+    input_.consume(reply.bytes);
   }
 }
 
 void Client::take_reply(const Frame& reply, Clock::time_point now) {
-  if (in_flight_.empty() || in_flight_.front().opaque != reply.opaque ||
-      in_flight_.front().opcode != reply.opcode) {
-    throw std::runtime_error("the server's replies do not follow the order of the requests");
-  }
   InFlight answered = in_flight_.front();
   in_flight_.pop_front();
   if (workload_.resume(answered.operation, reply, actor_) == Next::request_sent) {

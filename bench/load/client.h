@@ -11,6 +11,7 @@
 #include <asio/io_context.hpp>
 #include <asio/steady_timer.hpp>
 
+#include "bench/load/reply_reader.h"
 #include "bench/load/sender.h"
 #include "bench/load/workloads/workload.h"
 #include "protocol/buffer.h"
@@ -45,7 +46,7 @@ struct Schedule {
 // the replies stop making sense, and stop of themselves when the schedule is over.
 class Client {
  public:
-  Client(Socket socket, Workload& workload, ThreadState& state);
+  Client(Socket socket, Dialect dialect, Workload& workload, ThreadState& state);
 
   void start(const Schedule& schedule);
 
@@ -73,6 +74,7 @@ class Client {
   Workload& workload_;
   ThreadState& state_;
   Sender sender_;
+  ReplyReader reader_;
   const Actor actor_;
   protocol::Buffer input_;
   std::deque<InFlight> in_flight_;

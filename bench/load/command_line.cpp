@@ -1,6 +1,7 @@
 #include "bench/load/command_line.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -11,6 +12,7 @@ namespace saekin::load {
 namespace {
 
 constexpr double default_seconds = 10;
+constexpr uint64_t zipf_keys_max = 100'000'000;  // each takes 8 bytes, and a moment to weigh
 constexpr int value_bytes_limit = 64 * 1024 * 1024;
 
 const std::map<std::string, Scenario>& scenarios() {
@@ -34,6 +36,12 @@ void add_load_options(CLI::App& app, Settings& settings) {
   app.add_option("-H,--host", settings.host, "Server's name or address");
   app.add_option("-p,--port", settings.port, "Server's port");
   app.add_option("-s,--unix-socket", settings.unix_socket, "Server's Unix socket, in place of TCP");
+  static const std::map<std::string, Dialect> dialects{
+      {"binary", Dialect::binary}, {"text", Dialect::text}, {"meta", Dialect::meta}};
+  app.add_option_function<std::string>(
+         "-P,--protocol", [&](const std::string& name) { settings.dialect = dialects.at(name); },
+         "Protocol (default: binary)")
+      ->check(CLI::IsMember(dialects));
   app.add_option("-c,--connections", settings.connections, "Connections (1 for a trace)")
       ->check(CLI::Range(1, 100'000));
   app.add_option("-d,--depth", settings.depth, "Operations in flight on each (1 for a trace)")
@@ -90,6 +98,9 @@ void reconcile(const CLI::App& app, Settings& settings) {
   if (endless && !settings.seconds && !settings.operations) {
     settings.seconds = default_seconds;
   }
+  if (settings.scenario == Scenario::fill) {
+    settings.operations = std::min(settings.operations.value_or(settings.keys), settings.keys);
+  }
   if (app.count("--value-size-max") == 0) {
     settings.value_bytes_max = settings.value_bytes_min;
   }
@@ -98,6 +109,10 @@ void reconcile(const CLI::App& app, Settings& settings) {
   }
   settings.threads = std::min(settings.threads, settings.connections);
 
+  require(!std::isnan(settings.rate.value_or(0) + settings.seconds.value_or(0) + settings.zipf),
+          "--rate, --seconds and --zipf take numbers");
+  require(settings.zipf == 0 || settings.keys <= zipf_keys_max,
+          "--zipf takes at most 100000000 --keys");
   require(!is_trace || !settings.trace_path.empty(), "trace needs a file");
   require(is_trace || settings.trace_path.empty(), "only trace takes a file");
   require(settings.value_bytes_min <= settings.value_bytes_max,
@@ -112,7 +127,7 @@ void reconcile(const CLI::App& app, Settings& settings) {
 
 std::optional<Settings> parse_command_line(int argc, const char* const* argv) {
   Settings settings;
-  CLI::App app("Loads any server that speaks memcached's binary protocol.", "saekin-bench");
+  CLI::App app("Loads any server that speaks memcached's protocols.", "saekin-bench");
   app.footer(scenario_help);
   app.option_defaults()->always_capture_default();
   app.add_option("scenario", settings.scenario_name, "What to run")

@@ -1,3 +1,6 @@
+#include <sys/resource.h>
+
+#include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <iostream>
@@ -20,6 +23,19 @@ void require_right_replies(const Tally& tally) {
     throw std::runtime_error(std::to_string(tally.wrong) +
                              " replies were wrong; the first: " + tally.first_wrong);
   }
+}
+
+void allow_every_descriptor() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// A second Ctrl-C ends the program at once.
+void stop_with_a_result(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
 }
 
 // Stores what the scenario will read, as fast as the server takes it.
@@ -57,10 +73,12 @@ std::unique_ptr<Workload> make_workload(const Settings& settings) {
 int main(int argc, char** argv) {
   try {
     if (const std::optional<Settings> settings = parse_command_line(argc, argv)) {
+      allow_every_descriptor();
       const std::unique_ptr<Workload> workload = make_workload(*settings);
       if (settings->fill_first) {
         fill_first(*settings);
       }
+      std::signal(SIGINT, stop_with_a_result);
       const Outcome outcome = run(*settings, *workload);
       std::cout << format_report(*settings, outcome) << std::flush;
       require_right_replies(outcome.tally);

@@ -69,7 +69,7 @@ class LoadThread {
   LoadThread(size_t index, const Settings& settings, Workload& workload)
       : index_(index), settings_(settings), state_{Random(settings.seed + index)} {
     for (size_t number = index; number < settings.connections; number += settings.threads) {
-      clients_.emplace_back(connect(io_, settings), workload, state_);
+      clients_.emplace_back(connect(io_, settings), settings.dialect, workload, state_);
     }
   }
   ~LoadThread() { io_.stop(); }

@@ -3,24 +3,26 @@
 #include <cstdint>
 #include <string_view>
 
+#include "bench/load/settings.h"
 #include "protocol/binary/frame.h"
 #include "protocol/buffer.h"
 
 namespace saekin::load {
 
+// Workloads think in the binary protocol's terms, whichever is on the wire.
 using protocol::binary::Frame;
 using protocol::binary::Opcode;
 using protocol::binary::Status;
 
-// Encodes one connection's requests, numbering them in their opaque field.
+// Encodes one connection's requests, and numbers them.
 class Sender {
  public:
-  void get(std::string_view key) { send({.opcode = Opcode::get, .key = key}); }
+  explicit Sender(Dialect dialect) : dialect_(dialect) {}
+
+  void get(std::string_view key);
   void set(std::string_view key, std::string_view value) { store(Opcode::set, key, value); }
   void add(std::string_view key, std::string_view value) { store(Opcode::add, key, value); }
-  void append(std::string_view key, std::string_view value) {
-    send({.opcode = Opcode::append, .key = key, .value = value});
-  }
+  void append(std::string_view key, std::string_view value) { store(Opcode::append, key, value); }
   // Adds one, or creates the counter as `initial`.
   void increment(std::string_view key, uint64_t initial);
 
@@ -30,8 +32,10 @@ class Sender {
 
  private:
   void store(Opcode opcode, std::string_view key, std::string_view value);
-  void send(Frame frame);
+  void begin(Opcode opcode);
+  void send_frame(std::string_view extras, std::string_view key, std::string_view value = {});
 
+  const Dialect dialect_;
   protocol::Buffer output_;
   Opcode last_opcode_ = Opcode::noop;
   uint32_t last_opaque_ = 0;

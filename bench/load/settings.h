@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,8 @@ namespace saekin::load {
 
 enum class Scenario : uint8_t { mix, fill, trace, sign_up, login };
 
+enum class Dialect : uint8_t { binary, text, meta };
+
 // What to run. docs/load-testing.md describes each member.
 struct Settings {
   Scenario scenario = Scenario::mix;
@@ -17,6 +20,7 @@ struct Settings {
   std::string host = "127.0.0.1";
   uint16_t port = 11211;
   std::string unix_socket;
+  Dialect dialect = Dialect::binary;
 
   size_t connections = 16;
   size_t depth = 32;
@@ -42,5 +46,8 @@ struct Settings {
   bool json = false;
   bool quiet = false;
 };
+
+// Once this is set, no further operation starts.
+inline std::atomic<bool> interrupted{false};
 
 }  // namespace saekin::load

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""User accounts with nothing but keys and values. Usage: accounts.py [HOST:PORT]
+"""User accounts with nothing but keys and values.
 
     seq::user                   1001                              a counter that issues ids
     user::1001                  {"name": ..., "emails": [...]}    the profile
@@ -15,6 +15,7 @@ profile that no lookup names, or an old address that still logs in.
 
 from __future__ import annotations
 
+import argparse
 import json
 import sys
 from typing import TypedDict
@@ -53,11 +54,15 @@ class Accounts:
             raise EmailTaken(email)
         return user_id
 
-    def log_in(self, email: str) -> Profile | None:
+    def owner(self, email: str) -> int | None:
         found = self.server.get(lookup_key(email))
         while found is not None and found.startswith(REDIRECT):
             found = self.server.get(lookup_key(found.removeprefix(REDIRECT).decode()))
-        return None if found is None else self.profile(int(found))
+        return None if found is None else int(found)
+
+    def log_in(self, email: str) -> Profile | None:
+        user_id = self.owner(email)
+        return None if user_id is None else self.profile(user_id)
 
     def profile(self, user_id: int) -> Profile | None:
         stored = self.server.get(f"user::{user_id}")
@@ -65,7 +70,9 @@ class Accounts:
 
     def change_email(self, user_id: int, email: str) -> None:
         if not self.server.add(lookup_key(email), b"%d" % user_id):
-            raise EmailTaken(email)
+            if self.owner(email) != user_id:
+                raise EmailTaken(email)
+            self.server.set(lookup_key(email), b"%d" % user_id)  # a former address of their own
         # cas fails if someone else has changed the profile since gets read it.
         while True:
             stored, cas = self.server.gets(f"user::{user_id}")
@@ -73,7 +80,9 @@ class Accounts:
             profile["emails"].append(email)
             if self.server.cas(f"user::{user_id}", json.dumps(profile).encode(), cas):
                 break
-        self.server.set(lookup_key(profile["emails"][-2]), REDIRECT + email.encode())
+        former = lookup_key(profile["emails"][-2])
+        if former != lookup_key(email):
+            self.server.set(former, REDIRECT + email.encode())
 
     def order(self, user_id: int, product: str, price: int) -> None:
         self.server.add(f"{user_id}::주문", b"")
@@ -93,8 +102,10 @@ class Accounts:
             self.server.delete(key)
 
 
-def main(address: str = "127.0.0.1:11211") -> None:
-    accounts = Accounts(address)
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Signs a user up, and later deletes the account.")
+    parser.add_argument("address", nargs="?", default="127.0.0.1:11211", help="HOST:PORT")
+    accounts = Accounts(parser.parse_args().address)
 
     def name_behind(email: str) -> str | None:
         profile = accounts.log_in(email)
@@ -125,6 +136,6 @@ def main(address: str = "127.0.0.1:11211") -> None:
 
 if __name__ == "__main__":
     try:
-        main(*sys.argv[1:2])
+        main()
     except pylibmc.Error as error:
         sys.exit(f"{error}\nIs the server running? Start it with ./dev run -M")

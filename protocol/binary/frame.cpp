@@ -18,6 +18,8 @@ std::string_view message_of(Status status) {
       return "Not stored.";
     case Status::not_a_number:
       return "Non-numeric server-side value for incr or decr";
+    case Status::auth_failure:
+      return "Auth failure.";
     case Status::unknown_command:
       return "Unknown command";
     case Status::out_of_memory:

@@ -51,6 +51,9 @@ enum class Opcode : uint8_t {
   touch = 0x1c,
   gat = 0x1d,
   gatq = 0x1e,
+  sasl_list = 0x20,
+  sasl_auth = 0x21,
+  sasl_step = 0x22,
   gatk = 0x23,
   gatkq = 0x24,
 };
@@ -63,6 +66,7 @@ enum class Status : uint16_t {
   invalid_arguments = 0x04,
   not_stored = 0x05,
   not_a_number = 0x06,
+  auth_failure = 0x20,
   unknown_command = 0x81,
   out_of_memory = 0x82,
 };

@@ -52,6 +52,9 @@ constexpr std::array<Shape, 256> make_shapes() {
   define(Opcode::noop,      std::nullopt,       {Command::noop,          no,  0,  no,  no});
   define(Opcode::version,   std::nullopt,       {Command::version,       no,  0,  no,  no});
   define(Opcode::quit,      Opcode::quitq,      {Command::quit,          no,  0,  no,  no});
+  define(Opcode::sasl_list, std::nullopt,       {Command::sasl_list,     no,  0,  no,  no});
+  define(Opcode::sasl_auth, std::nullopt,       {Command::sasl_auth,     no,  0,  yes, may});
+  define(Opcode::sasl_step, std::nullopt,       {Command::sasl_step,     no,  0,  yes, may});
   // clang-format on
   return shapes;
 }

@@ -7,10 +7,9 @@
 
 #include "protocol/big_endian.h"
 #include "protocol/binary/frame.h"
+#include "protocol/limits.h"
 
 namespace saekin::protocol::binary {
-
-inline constexpr size_t key_bytes_max = 250;
 
 // What an opcode asks for, apart from whether it is quiet or wants its key back.
 enum class Command : uint8_t {
@@ -31,6 +30,9 @@ enum class Command : uint8_t {
   noop,
   version,
   quit,
+  sasl_list,
+  sasl_auth,
+  sasl_step,
 };
 
 enum class Verdict : uint8_t {

@@ -21,13 +21,32 @@ LockedItem Commands::touch(const Key& key, storage::UnixTime expiry) {
   return item;
 }
 
+storage::Fetched Commands::fetch(const Key& key, const storage::Fetch& request) {
+  storage::Fetched fetched = store_.fetch(key, request);
+  const bool hit = static_cast<bool>(fetched.item);  // as in memcached, even one just created
+  if (hit && request.new_expiry) {
+    counters_.add(Counter::cmd_touch);
+    counters_.add(Counter::touch_hits);
+  } else {
+    counters_.add(Counter::cmd_get);
+    counters_.add(hit ? Counter::get_hits : Counter::get_misses);
+  }
+  if (fetched.created) {
+    counters_.add(Counter::total_items);
+  }
+  count_refusal(fetched.outcome);
+  return fetched;
+}
+
 Result Commands::write(const Key& key, const storage::Write& request) {
   const Result result = store_.write(key, request);
+  if (result.outcome == Outcome::too_large || result.outcome == Outcome::no_memory) {
+    count_refusal(result.outcome);  // and, as in memcached, not as a set
+    return result;
+  }
   counters_.add(Counter::cmd_set);
   if (result.outcome == Outcome::ok) {
     counters_.add(Counter::total_items);
-  } else {
-    count_refusal(result.outcome);
   }
 
   if (request.cas && !storage::is_concatenation(request.mode)) {
@@ -43,7 +62,6 @@ Result Commands::write(const Key& key, const storage::Write& request) {
 }
 
 Result Commands::refuse_oversized(const Key& key, storage::WriteMode mode) {
-  counters_.add(Counter::cmd_set);
   counters_.add(Counter::store_too_large);
   return store_.refuse_oversized(key, mode);
 }
@@ -65,10 +83,14 @@ Result Commands::count(const Key& key, const storage::Count& request) {
 
 Result Commands::remove(const Key& key, std::optional<uint64_t> cas) {
   const Result result = store_.remove(key, cas);
-  if (result.outcome == Outcome::ok) {
-    counters_.add(Counter::delete_hits);
-  } else if (result.outcome == Outcome::not_found) {
-    counters_.add(Counter::delete_misses);
+  count_delete(result.outcome);
+  return result;
+}
+
+Result Commands::invalidate(const Key& key, const storage::Invalidate& request) {
+  const Result result = store_.invalidate(key, request);
+  if (!request.marks.stale || result.outcome != Outcome::ok) {
+    count_delete(result.outcome);
   }
   return result;
 }
@@ -76,6 +98,14 @@ Result Commands::remove(const Key& key, std::optional<uint64_t> cas) {
 void Commands::flush(storage::UnixTime when) {
   counters_.add(Counter::cmd_flush);
   store_.flush(when);
+}
+
+void Commands::count_delete(Outcome outcome) {
+  if (outcome == Outcome::ok) {
+    counters_.add(Counter::delete_hits);
+  } else if (outcome == Outcome::not_found) {
+    counters_.add(Counter::delete_misses);
+  }
 }
 
 void Commands::count_refusal(Outcome outcome) {

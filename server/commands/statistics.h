@@ -17,6 +17,9 @@
 
 namespace saekin::server {
 
+// Tools list and describe items by memcached's slab classes. To them, all items are in this one.
+inline constexpr uint32_t item_class = 1;
+
 struct Stat {
   std::string name;
   std::string value;
@@ -26,6 +29,7 @@ struct Stat {
 struct Gauges {
   std::atomic<size_t> connections{0};
   std::atomic<size_t> buffer_bytes{0};
+  std::atomic<size_t> paused_listeners{0};
 };
 
 // Gathers what the stat command reports. Thread-safe.
@@ -46,7 +50,11 @@ class Statistics {
   using Counts = std::array<uint64_t, counter_names.size()>;
 
   Counts sum_counts() const;
+  Counts counts_since_reset() const;
+  storage::Statistics store_since_reset() const;
   std::vector<Stat> general() const;
+  std::vector<Stat> items() const;
+  std::vector<Stat> slabs() const;
   std::vector<Stat> settings() const;
 
   const Options& options_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -9,25 +10,26 @@
 #include <asio/steady_timer.hpp>
 
 #include "protocol/buffer.h"
-#include "server/commands/binary_session.h"
-#include "server/commands/commands.h"
-#include "server/commands/statistics.h"
+#include "server/dialects/context.h"
+#include "server/dialects/session.h"
 #include "server/network/buffer_budget.h"
-#include "server/network/socket.h"
+#include "server/network/transport.h"
 
 namespace saekin::server {
 
 class Connection;
 
+// How long a client that is being closed gets to take the replies that it is owed.
+inline constexpr std::chrono::seconds drain_time_max{5};
+
 // What the connections of one thread share. The buffers are empty between turns.
 struct Workspace {
-  Counters& counters;
-  Gauges& gauges;
+  Context context;
   BufferBudget& budget;
-  Commands commands;
+  size_t idle_output_bytes_max;  // a larger output buffer is let go after its turn
   protocol::Buffer input{};
   protocol::Buffer output{};
-  Batch batch{};
+  Batches batches{};
   std::unordered_set<Connection*> connections{};
 };
 
@@ -38,7 +40,7 @@ struct Workspace {
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   // Takes over one count of the connections gauge.
-  Connection(Socket socket, Workspace& workspace);
+  Connection(Transport transport, Workspace& workspace);
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -46,6 +48,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void start();
   // Answers the requests that have already arrived, then closes.
   void stop();
+  // Closes if it has been idle, or in its handshake, for too long.
+  void check_timeouts();
 
  private:
   using Step = void (Connection::*)();
@@ -55,6 +59,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void run(Step step);
 
   void receive();
+  void overcome(Obstacle obstacle);
   void serve_held_input() { serve(held_input_); }
   void serve(protocol::Buffer& input);
   void send_held_output();
@@ -67,15 +72,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close_as_stalled();
   void close();
 
-  void acknowledge_now();
-  size_t unread_bytes() const;
-  std::string peer() const;
+  void count(Counter counter, uint64_t amount = 1) {
+    workspace_.context.counters.add(counter, amount);
+  }
 
-  Socket socket_;
+  Transport transport_;
   Workspace& workspace_;
-  BinarySession session_;
+  Session session_;
   Pause pause_ = Pause::needs_input;
   uint8_t waits_before_guess_ = 1;
+  storage::UnixTime active_at_;  // when its last turn ended; a handshake has none
   protocol::Buffer held_input_;
   protocol::Buffer held_output_;
   BufferBudget::Share share_;

@@ -18,9 +18,10 @@ constexpr std::string_view too_many_connections = "ERROR Too many open connectio
 
 }  // namespace
 
-Listener::Listener(Acceptor acceptor, Admission admission)
-    : acceptor_(std::move(acceptor)),
+Listener::Listener(ListeningSocket socket, Admission admission)
+    : acceptor_(std::move(socket.acceptor)),
       endpoint_(acceptor_.local_endpoint()),
+      uses_tls_(socket.uses_tls),
       admission_(std::move(admission)),
       pause_timer_(acceptor_.get_executor()) {
   accept();
@@ -53,7 +54,7 @@ void Listener::admit(Socket socket) {
   }
   ++admission_.gauges.connections;
   admission_.counters.add(Counter::total_connections);
-  admission_.adopt(endpoint_.protocol(), socket.release());
+  admission_.adopt({endpoint_.protocol(), socket.release(), uses_tls_});
 }
 
 // Usually the process is out of descriptors. The client stays in the backlog, so trying again at
@@ -64,8 +65,12 @@ void Listener::pause(const asio::error_code& error) {
     spdlog::warn("new connections to {} must wait: {}", address(), error.message());
     next_warning_ = now + time_between_warnings;
   }
+  ++admission_.gauges.paused_listeners;
   pause_timer_.expires_after(pause_after_failure);
-  pause_timer_.async_wait([this](asio::error_code) { accept(); });
+  pause_timer_.async_wait([this](asio::error_code) {
+    --admission_.gauges.paused_listeners;
+    accept();
+  });
 }
 
 }  // namespace saekin::server

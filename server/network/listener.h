@@ -7,7 +7,8 @@
 #include <asio/steady_timer.hpp>
 
 #include "server/commands/statistics.h"
-#include "server/network/socket.h"
+#include "server/network/arrival.h"
+#include "server/network/listening_sockets.h"
 
 namespace saekin::server {
 
@@ -15,24 +16,23 @@ namespace saekin::server {
 // thread.
 class Listener {
  public:
-  // Takes over a connected descriptor, which is already counted in the connections gauge.
-  using Adopt = std::function<void(const Stream&, Socket::native_handle_type)>;
-
   struct Admission {
     size_t connections_max;
     Gauges& gauges;
     Counters& counters;
-    Adopt adopt;
+    std::function<void(const Arrival&)> adopt;
   };
 
   // Starts accepting. Destroy it only once its event loop has stopped.
-  Listener(Acceptor acceptor, Admission admission);
+  Listener(ListeningSocket socket, Admission admission);
   // Removes the file of a Unix socket.
   ~Listener();
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
   std::string address() const { return describe(endpoint_); }
+  bool uses_tls() const { return uses_tls_; }
+  bool is_local() const { return reaches_only_this_machine(endpoint_); }
 
  private:
   void accept();
@@ -41,6 +41,7 @@ class Listener {
 
   Acceptor acceptor_;
   const Stream::endpoint endpoint_;
+  const bool uses_tls_;
   const Admission admission_;
   asio::steady_timer pause_timer_;
   std::chrono::steady_clock::time_point next_warning_{};

@@ -38,37 +38,41 @@ std::vector<asio::ip::address> resolve(asio::io_context& io, const std::string& 
   return addresses;
 }
 
-tcp::acceptor listen_tcp(asio::io_context& io, const tcp::endpoint& endpoint) {
+tcp::acceptor listen_tcp(asio::io_context& io, const tcp::endpoint& endpoint, int backlog) {
   tcp::acceptor acceptor(io, endpoint.protocol());
   acceptor.set_option(tcp::acceptor::reuse_address(true));
   if (endpoint.address().is_v6()) {
     acceptor.set_option(asio::ip::v6_only(true));  // leaves the IPv4 port to its own socket
   }
   acceptor.bind(endpoint);
-  acceptor.listen();
+  acceptor.listen(backlog);
   return acceptor;
 }
 
-bool is_listening(const std::vector<Acceptor>& acceptors, const Stream::endpoint& endpoint) {
-  return std::ranges::any_of(
-      acceptors, [&](const Acceptor& acceptor) { return acceptor.local_endpoint() == endpoint; });
+bool is_listening(const std::vector<ListeningSocket>& sockets, const Stream::endpoint& endpoint,
+                  bool uses_tls) {
+  return std::ranges::any_of(sockets, [&](const ListeningSocket& socket) {
+    return socket.acceptor.local_endpoint() == endpoint && socket.uses_tls == uses_tls;
+  });
 }
 
 // Listens on each of the host's addresses that this machine has, which must be one at least: many
 // containers have no IPv6.
-void listen_on_host(asio::io_context& io, const std::string& host, uint16_t& port,
-                    std::vector<Acceptor>& acceptors) {
-  const std::vector<asio::ip::address> addresses = resolve(io, host);
+void listen_on_host(asio::io_context& io, ListenAddress& wanted, Options& options,
+                    std::vector<ListeningSocket>& sockets) {
+  const std::vector<asio::ip::address> addresses = resolve(io, wanted.host);
+  const bool uses_tls = options.tls.enabled && !wanted.without_tls;
+  uint16_t& port = wanted.port ? *wanted.port : options.port;
   size_t absent = 0;
   for (const asio::ip::address& address : addresses) {
     const tcp::endpoint endpoint(address, port);
-    if (is_listening(acceptors, endpoint)) {
+    if (is_listening(sockets, endpoint, uses_tls)) {
       continue;
     }
     try {
-      tcp::acceptor acceptor = listen_tcp(io, endpoint);
+      tcp::acceptor acceptor = listen_tcp(io, endpoint, options.backlog);
       port = acceptor.local_endpoint().port();
-      acceptors.emplace_back(io, endpoint.protocol(), acceptor.release());
+      sockets.push_back({Acceptor(io, endpoint.protocol(), acceptor.release()), uses_tls});
     } catch (const asio::system_error& error) {
       const int code = error.code().value();
       const bool is_absent = code == EAFNOSUPPORT || code == EADDRNOTAVAIL;
@@ -90,14 +94,15 @@ void remove_abandoned_socket(asio::io_context& io, const std::string& path) {
   }
 }
 
-Acceptor listen_unix(asio::io_context& io, const std::string& path) {
+Acceptor listen_unix(asio::io_context& io, const Options& options) {
+  const std::string& path = options.unix_socket;
   try {
     const Stream::endpoint endpoint = asio::local::stream_protocol::endpoint(path);
     remove_abandoned_socket(io, path);
     Acceptor acceptor(io, endpoint.protocol());
     acceptor.bind(endpoint);
-    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
-    acceptor.listen();
+    std::filesystem::permissions(path, static_cast<std::filesystem::perms>(options.unix_mask));
+    acceptor.listen(options.backlog);
     return acceptor;
   } catch (const std::system_error& error) {
     fail(path, error.code());
@@ -106,16 +111,16 @@ Acceptor listen_unix(asio::io_context& io, const std::string& path) {
 
 }  // namespace
 
-std::vector<Acceptor> open_listening_sockets(asio::io_context& io, Options& options) {
-  std::vector<Acceptor> acceptors;
+std::vector<ListeningSocket> open_listening_sockets(asio::io_context& io, Options& options) {
+  std::vector<ListeningSocket> sockets;
   if (!options.unix_socket.empty()) {
-    acceptors.push_back(listen_unix(io, options.unix_socket));
-    return acceptors;
+    sockets.push_back({.acceptor = listen_unix(io, options), .uses_tls = false});
+    return sockets;
   }
   for (ListenAddress& address : options.listen) {
-    listen_on_host(io, address.host, address.port ? *address.port : options.port, acceptors);
+    listen_on_host(io, address, options, sockets);
   }
-  return acceptors;
+  return sockets;
 }
 
 }  // namespace saekin::server

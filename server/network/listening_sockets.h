@@ -10,8 +10,13 @@
 
 namespace saekin::server {
 
+struct ListeningSocket {
+  Acceptor acceptor;
+  bool uses_tls;
+};
+
 // Opens the sockets that the options ask for. If their port is 0, it is replaced by the one that
 // the system chose. Throws std::runtime_error, naming the address, if one cannot be opened.
-std::vector<Acceptor> open_listening_sockets(asio::io_context& io, Options& options);
+std::vector<ListeningSocket> open_listening_sockets(asio::io_context& io, Options& options);
 
 }  // namespace saekin::server

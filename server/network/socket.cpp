@@ -28,4 +28,9 @@ std::string describe(const Stream::endpoint& endpoint) {
   return text.str();
 }
 
+bool reaches_only_this_machine(const Stream::endpoint& endpoint) {
+  return endpoint.protocol().family() == AF_UNIX ||
+         convert<asio::ip::tcp::endpoint>(endpoint).address().is_loopback();
+}
+
 }  // namespace saekin::server

@@ -17,4 +17,7 @@ using Acceptor = asio::basic_socket_acceptor<Stream, asio::io_context::executor_
 // HOST:PORT, [IPV6]:PORT, or a path.
 std::string describe(const Stream::endpoint& endpoint);
 
+// Whether it is a Unix socket or on loopback.
+bool reaches_only_this_machine(const Stream::endpoint& endpoint);
+
 }  // namespace saekin::server

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -15,15 +16,16 @@ namespace {
 // A step cleans at most one 64 KiB segment, so each worker searches up to 256 MiB a second.
 constexpr size_t steps_per_sweep_max = 4096;
 
+// Keeping its output buffer spares a thread an allocation for each large reply. The threads share
+// one allowance, so that a machine with many cores stays within the same bound.
+size_t idle_output_bytes_max(size_t threads) {
+  return std::clamp(8 * mebibyte / threads, output_bytes_per_turn, 2 * mebibyte);
+}
+
 }  // namespace
 
-Worker::Worker(storage::Store& store, Statistics& statistics, BufferBudget& budget)
-    : Worker(store, statistics, budget, statistics.add_thread()) {}
-
-Worker::Worker(storage::Store& store, Statistics& statistics, BufferBudget& budget,
-               Counters& counters)
-    : store_(store),
-      workspace_{counters, statistics.gauges(), budget, Commands(store, statistics, counters)} {
+Worker::Worker(const Services& services, BufferBudget& budget)
+    : workspace_{Context(services), budget, idle_output_bytes_max(services.options.threads)} {
   // Asio opens its descriptors on first use. That must not be when they have run out.
   const Socket first_use(io_);
   thread_ = std::thread([this] { run(); });
@@ -34,28 +36,14 @@ Worker::~Worker() {
   thread_.join();
 }
 
-void Worker::adopt(const Stream& protocol, Socket::native_handle_type descriptor) {
-  asio::post(io_, [this, protocol, descriptor] {
-    Socket socket(io_);
-    asio::error_code error;
-    socket.assign(protocol, descriptor, error);
-    if (error) {
-      spdlog::warn("cannot serve a new connection: {}", error.message());
-      ::close(descriptor);
-      --workspace_.gauges.connections;
-      return;
-    }
-    std::make_shared<Connection>(std::move(socket), workspace_)->start();
-  });
+void Worker::adopt(const Arrival& arrival) {
+  asio::post(io_, [this, arrival] { serve(arrival); });
 }
 
-void Worker::sweep() {
+void Worker::tick() {
   asio::post(io_, [this] {
-    const bool under_way = sweep_steps_left_ != 0;
-    sweep_steps_left_ = steps_per_sweep_max;
-    if (!under_way) {
-      continue_sweep();
-    }
+    check_timeouts();
+    start_sweep();
   });
 }
 
@@ -79,8 +67,42 @@ void Worker::run() {
   io_.run_for(drain_time_max);
 }
 
+void Worker::serve(const Arrival& arrival) {
+  Context& context = workspace_.context;
+  Socket socket(io_);
+  asio::error_code error;
+  socket.assign(arrival.protocol, arrival.descriptor, error);
+  if (error) {
+    spdlog::warn("cannot serve a new connection: {}", error.message());
+    ::close(arrival.descriptor);
+    --context.statistics.gauges().connections;
+    return;
+  }
+  Transport transport(std::move(socket),
+                      arrival.uses_tls ? context.credentials.tls_context() : nullptr);
+  std::make_shared<Connection>(std::move(transport), workspace_)->start();
+}
+
+void Worker::check_timeouts() {
+  const Options& options = workspace_.context.options;
+  if (options.idle_seconds_max != 0 || options.tls.enabled) {
+    // One that closes stays in the set until its pending wait has ended.
+    for (Connection* connection : workspace_.connections) {
+      connection->check_timeouts();
+    }
+  }
+}
+
+void Worker::start_sweep() {
+  const bool under_way = sweep_steps_left_ != 0;
+  sweep_steps_left_ = steps_per_sweep_max;
+  if (!under_way) {
+    continue_sweep();
+  }
+}
+
 void Worker::continue_sweep() {
-  if (--sweep_steps_left_ != 0 && !stopping_ && store_.sweep()) {
+  if (--sweep_steps_left_ != 0 && !stopping_ && workspace_.context.store.sweep()) {
     asio::post(io_, [this] { continue_sweep(); });
   } else {
     sweep_steps_left_ = 0;

@@ -5,14 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "server/setup/machine.h"
-#include "server/setup/options.h"
+#include "server/setup/option_table.h"
 
 namespace saekin::server {
 
-// Reads the arguments that follow the program's name. Returns nothing if they ask for the help or
-// the version, which is then written to `out`. Throws std::runtime_error with a one-line message.
-std::optional<Options> parse_command_line(std::vector<std::string> arguments,
-                                          const Machine& machine, std::ostream& out);
+// Reads flags. Returns nothing if they ask for the help or the version, which is then written to
+// `out`. Throws std::runtime_error with a one-line message.
+std::optional<std::vector<Setting>> read_command_line(std::vector<std::string> arguments,
+                                                      std::ostream& out);
 
 }  // namespace saekin::server

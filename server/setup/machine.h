@@ -6,6 +6,8 @@
 
 namespace saekin::server {
 
+inline constexpr size_t threads_max = 1024;
+
 // The tightest limits of the process's control groups and their ancestors, in v1 or v2.
 struct ContainerLimits {
   std::optional<size_t> memory_bytes;

@@ -2,6 +2,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -14,11 +15,24 @@
 namespace saekin::server {
 namespace {
 
-const passwd* find_user(const std::string& user) {
+struct UserIds {
+  uid_t user;
+  gid_t group;
+};
+
+// In a container an id often has no name. Its group then has the same number.
+UserIds find_user(const std::string& user) {
   uid_t id = 0;
   const char* const end = user.data() + user.size();
   const auto [rest, error] = std::from_chars(user.data(), end, id);
-  return error == std::errc{} && rest == end ? getpwuid(id) : getpwnam(user.c_str());
+  const bool is_id = error == std::errc{} && rest == end;
+  if (const passwd* const entry = is_id ? getpwuid(id) : getpwnam(user.c_str())) {
+    return {entry->pw_uid, entry->pw_gid};
+  }
+  if (!is_id) {
+    throw std::runtime_error("-u,--user: there is no user '" + user + "'");
+  }
+  return {id, id};
 }
 
 }  // namespace
@@ -39,15 +53,20 @@ size_t raise_descriptor_limit(size_t wanted) {
   return limit.rlim_cur;
 }
 
+void allow_core_dumps() {
+  rlimit limit{};
+  getrlimit(RLIMIT_CORE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_CORE, &limit);
+  prctl(PR_SET_DUMPABLE, 1);  // a change of user turns this off
+}
+
 void become_user(const std::string& user) {
   if (geteuid() != 0) {
     return;
   }
-  const passwd* const entry = find_user(user);
-  if (entry == nullptr) {
-    throw std::runtime_error("-u,--user: there is no user '" + user + "'");
-  }
-  if (setgroups(0, nullptr) != 0 || setgid(entry->pw_gid) != 0 || setuid(entry->pw_uid) != 0) {
+  const UserIds ids = find_user(user);
+  if (setgroups(0, nullptr) != 0 || setgid(ids.group) != 0 || setuid(ids.user) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot become user '" + user + "'");
   }
 }

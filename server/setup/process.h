@@ -8,6 +8,8 @@ namespace saekin::server {
 // Raises the limit on open files to `wanted`, or as near as is allowed. Returns the new limit.
 size_t raise_descriptor_limit(size_t wanted);
 
+void allow_core_dumps();
+
 // Gives up root for the user with this name or id. Does nothing if the process is not root.
 void become_user(const std::string& user);
 

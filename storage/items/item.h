@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "storage/expiry.h"
+#include "storage/items/usage.h"
 #include "storage/memory/record.h"
 
 namespace saekin::storage {
@@ -31,11 +32,12 @@ struct Chain {
 
 // A key and what is stored under it, in one record:
 //
-//   0       2     3       4        8     16
-//   | bytes | key | credit | expiry | cas | Chain   | flags     | key | value       |
-//   | kind  | len | bits   |        |     | chained | has_flags |     | not chained |
+//   0       2     3        4        8     16      20
+//   | bytes | key | credit | expiry | cas | usage | padding, Chain | flags     | key | value | |
+//   kind  | len | bits   |        |     |       | chained        | has_flags |     | not chained |
 //
 // The expiry is always there, so that a touch never needs memory.
+#pragma pack(push, 4)  // no padding after the usage
 struct Item : Record {
   uint8_t key_bytes;
   uint8_t credit : 4;  // see CreditPolicy
@@ -43,6 +45,7 @@ struct Item : Record {
   bool has_flags : 1;
   UnixTime expiry;
   uint64_t cas;
+  Usage usage;
 
   std::string_view key() const { return {at(key_offset()), key_bytes}; }
 
@@ -77,22 +80,24 @@ struct Item : Record {
   // What the item takes up, short of padding and the headers of its pieces.
   size_t total_bytes() const { return value_offset() + value_bytes(); }
 
-  size_t flags_offset() const { return sizeof(Item) + (chained ? sizeof(Chain) : 0); }
+  static constexpr size_t chain_offset() { return padded(sizeof(Item)); }
+  size_t flags_offset() const { return chained ? chain_offset() + sizeof(Chain) : sizeof(Item); }
   size_t key_offset() const { return flags_offset() + (has_flags ? sizeof(uint32_t) : 0); }
   size_t value_offset() const { return key_offset() + key_bytes; }
 
-  Chain& chain() { return *reinterpret_cast<Chain*>(this + 1); }
-  const Chain& chain() const { return *reinterpret_cast<const Chain*>(this + 1); }
+  Chain& chain() { return *reinterpret_cast<Chain*>(at(chain_offset())); }
+  const Chain& chain() const { return *reinterpret_cast<const Chain*>(at(chain_offset())); }
   char* at(size_t offset) { return reinterpret_cast<char*>(this) + offset; }
   const char* at(size_t offset) const { return reinterpret_cast<const char*>(this) + offset; }
 };
+#pragma pack(pop)
 
-static_assert(sizeof(Item) == 16 && alignof(Item) <= record_alignment);
+static_assert(sizeof(Item) == 20 && alignof(Item) <= record_alignment);
 static_assert(sizeof(Piece) == 24 && alignof(Piece) <= record_alignment);
 
 // What a write stores under a key.
 struct Contents {
-  std::string_view value;
+  std::string_view value{};
   uint32_t flags = 0;
   UnixTime expiry = never;
 };

@@ -15,7 +15,7 @@ size_t unchained_bytes(std::string_view key, const Contents& contents) {
 }
 
 size_t chain_head_bytes(std::string_view key) {
-  return sizeof(Item) + sizeof(Chain) + sizeof(Contents::flags) + key.size();
+  return Item::chain_offset() + sizeof(Chain) + sizeof(Contents::flags) + key.size();
 }
 
 // Fills in all that the item's own record holds after the header and chain.

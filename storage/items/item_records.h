@@ -1,4 +1,4 @@
-// Lays items out as records of a log. The caller sets an item's expiry, CAS and credit.
+// Lays items out as records of a log. The caller sets an item's expiry, CAS, usage and credit.
 
 #pragma once
 

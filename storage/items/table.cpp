@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cassert>
 #include <span>
 #include <stdexcept>
@@ -18,6 +19,8 @@ constexpr uint64_t address_mask = (uint64_t{1} << Table::address_bits) - 1;
 
 constexpr size_t count_to_split = slots_per_page * 3 / 4;
 constexpr size_t count_to_merge = slots_per_page / 4;
+
+constexpr uint32_t items_per_walk_step = 256;
 
 constexpr size_t cache_line_bytes = 64;
 constexpr size_t item_lines_prefetched = 3;
@@ -41,6 +44,14 @@ uint64_t hash_in(uint64_t slot) {
 
 bool may_hold(uint64_t slot, uint64_t hash) {
   return (slot & ~address_mask) == hash << Table::address_bits;
+}
+
+uint32_t reverse_directory_bits(uint32_t number) {
+  uint32_t reversed = 0;
+  for (unsigned bit = 0; bit < depth_max; ++bit) {
+    reversed = reversed << 1U | (number >> bit & 1U);
+  }
+  return reversed;
 }
 
 }  // namespace
@@ -106,6 +117,27 @@ void Table::erase(uint64_t hash, const Item& item) {
   const size_t first_index = first_index_of(hash);
   --entry(first_index).count;
   merge_if_sparse(first_index);
+}
+
+// A position is a directory index of the greatest depth, with its bits reversed. In that order each
+// page is one unbroken range, which a split only divides. A step takes the hashes that would have a
+// page to themselves if the table were `depth` deep.
+std::optional<uint32_t> Table::walk(uint32_t position, const Visit& visit) const {
+  constexpr uint32_t end = uint32_t{1} << depth_max;
+  const uint64_t wanted = uint64_t{reverse_directory_bits(position)} << home_bits;
+  const Entry& page = entry(first_index_of(wanted));
+
+  const unsigned depth_for_size = page.depth + std::bit_width(page.count / items_per_walk_step);
+  const unsigned depth_for_position = depth_max - std::countr_zero(position | end);
+  const unsigned depth = std::clamp(depth_for_size, depth_for_position, depth_max);
+  const uint64_t mask = ((uint64_t{1} << depth) - 1) << home_bits;
+  for (const Slot slot : std::span(page.slots, page.count != 0 ? slots_per_page : 0)) {
+    if (slot != 0 && (hash_in(slot) & mask) == wanted) {
+      visit(*item_of(slot));
+    }
+  }
+  const uint32_t next = position + (end >> depth);
+  return next != end ? std::optional(next) : std::nullopt;
 }
 
 void Table::prefetch_slot(uint64_t hash) const {

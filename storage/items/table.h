@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "storage/items/item.h"
@@ -41,6 +43,12 @@ class Table {
   // `from` is only compared, never read.
   void replace(uint64_t hash, const void* from, const Item& to);
   void erase(uint64_t hash, const Item& item);
+
+  // Visits a few hundred items, and returns where to go on, or nothing after the last. A walk
+  // starts at 0. However the table changes between its steps, it meets no key twice, and misses
+  // none that stays.
+  using Visit = std::function<void(const Item&)>;
+  std::optional<uint32_t> walk(uint32_t position, const Visit& visit) const;
 
   // Start loading the slot, and then the item, that a find() will read. These need no lock.
   void prefetch_slot(uint64_t hash) const;

@@ -3,28 +3,59 @@
 #include <cassert>
 
 namespace saekin::storage {
+namespace {
 
-BlockPool::BlockPool(size_t memory_bytes, size_t blocks_before_huge_pages)
-    : block_count_(memory_bytes / (block_bytes + sizeof(Segment))),
-      blocks_before_huge_pages_(blocks_before_huge_pages),
-      memory_(block_count_ * block_bytes),
-      segments_(block_count_) {}
+size_t blocks_in(size_t bytes) {
+  return bytes / (block_bytes + sizeof(Segment));
+}
+
+std::byte* pop(std::vector<std::byte*>& blocks) {
+  assert(!blocks.empty());
+  std::byte* const block = blocks.back();
+  blocks.pop_back();
+  return block;
+}
+
+}  // namespace
+
+BlockPool::BlockPool(size_t limit_bytes, size_t limit_bytes_max, size_t blocks_before_huge_pages)
+    : blocks_before_huge_pages_(blocks_before_huge_pages),
+      memory_(blocks_in(limit_bytes_max) * block_bytes),
+      segments_(blocks_in(limit_bytes_max)) {
+  set_limit(limit_bytes);
+}
+
+void BlockPool::set_limit(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  memory_.open_up_to(blocks_in(bytes) * block_bytes);
+  segments_.open_up_to(blocks_in(bytes));
+  block_limit_ = blocks_in(bytes);
+}
+
+bool BlockPool::is_over_limit() const {
+  const std::lock_guard lock(mutex_);
+  return blocks_resident() > block_limit_;
+}
+
+bool BlockPool::retire_free_block() {
+  const std::lock_guard lock(mutex_);
+  if (returned_.empty()) {
+    return false;
+  }
+  retired_.push_back(pop(returned_));
+  memory_.discard(retired_.back(), block_bytes);
+  return true;
+}
 
 void BlockPool::take(size_t least, size_t most, std::vector<std::byte*>& blocks) {
   const std::lock_guard lock(mutex_);
-  if (returned_.size() + (block_count_ - blocks_touched_) < least) {
+  const size_t fresh = block_limit_ - std::min(block_limit_, blocks_resident());
+  const size_t available = returned_.size() + fresh;
+  if (available < least) {
     return;
   }
-  const size_t count = blocks.size() + most;
-  while (blocks.size() < count && !returned_.empty()) {
-    blocks.push_back(returned_.back());
-    returned_.pop_back();
-  }
-  while (blocks.size() < count && blocks_touched_ < block_count_) {
-    blocks.push_back(start() + blocks_touched_ * block_bytes);
-    if (++blocks_touched_ == blocks_before_huge_pages_) {
-      memory_.prefer_huge_pages();
-    }
+  for (size_t taken = 0; taken < std::min(most, available); ++taken) {
+    blocks.push_back(returned_.empty() ? take_fresh() : pop(returned_));
   }
 }
 
@@ -33,16 +64,32 @@ void BlockPool::give_back(std::byte* block) {
   returned_.push_back(block);
 }
 
+size_t BlockPool::block_limit() const {
+  const std::lock_guard lock(mutex_);
+  return block_limit_;
+}
+
 size_t BlockPool::blocks_in_use() const {
   const std::lock_guard lock(mutex_);
-  return blocks_touched_ - returned_.size();
+  return blocks_resident() - returned_.size();
+}
+
+std::byte* BlockPool::take_fresh() {
+  if (!retired_.empty()) {
+    if (retired_.size() == 1) {
+      memory_.prefer_huge_pages();
+    }
+    return pop(retired_);
+  }
+  std::byte* const block = start() + blocks_touched_ * block_bytes;
+  if (++blocks_touched_ == blocks_before_huge_pages_) {
+    memory_.prefer_huge_pages();
+  }
+  return block;
 }
 
 std::byte* Reservation::take() {
-  assert(!blocks_.empty());
-  std::byte* const block = blocks_.back();
-  blocks_.pop_back();
-  return block;
+  return pop(blocks_);
 }
 
 }  // namespace saekin::storage

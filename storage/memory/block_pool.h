@@ -13,17 +13,23 @@
 namespace saekin::storage {
 
 // All of the store's memory: one mapping, cut into equal blocks that shards borrow for records and
-// for table pages. Any free block serves any purpose, so memory cannot fragment, and the mapping's
-// size is the bound on its use. Thread-safe.
+// for table pages. Any free block serves any purpose, so memory cannot fragment, and the count
+// of blocks is the bound on its use. Thread-safe.
 class BlockPool {
  public:
-  BlockPool(size_t memory_bytes, size_t blocks_before_huge_pages);
+  BlockPool(size_t limit_bytes, size_t limit_bytes_max, size_t blocks_before_huge_pages);
+
+  // At most `limit_bytes_max`. Throws std::system_error if the system will not promise that much.
+  void set_limit(size_t bytes);
+  // After the limit has been lowered, free blocks are retired until the rest are within it.
+  bool is_over_limit() const;
+  bool retire_free_block();
 
   // Moves up to `most` free blocks to `blocks`, or none if there are fewer than `least`.
   void take(size_t least, size_t most, std::vector<std::byte*>& blocks);
   void give_back(std::byte* block);
 
-  size_t block_count() const { return block_count_; }
+  size_t block_limit() const;
   size_t blocks_in_use() const;
 
   std::byte* start() const { return memory_.data(); }
@@ -38,15 +44,19 @@ class BlockPool {
   uint64_t next_queue_position() { return queue_position_.fetch_add(1, std::memory_order_relaxed); }
 
  private:
-  const size_t block_count_;
+  size_t blocks_resident() const { return blocks_touched_ - retired_.size(); }
+  std::byte* take_fresh();
+
   const size_t blocks_before_huge_pages_;
   MappedArray<std::byte> memory_;
   MappedArray<Segment> segments_;
 
   alignas(64) std::atomic<uint64_t> queue_position_{0};
-  mutable std::mutex mutex_;
-  std::vector<std::byte*> returned_;  // guarded by mutex_
-  size_t blocks_touched_ = 0;         // guarded by mutex_
+  mutable std::mutex mutex_;  // guards what follows
+  size_t block_limit_ = 0;
+  size_t blocks_touched_ = 0;
+  std::vector<std::byte*> returned_;
+  std::vector<std::byte*> retired_;  // their memory has gone back to the system
 };
 
 // Blocks set aside for one write, so that it cannot fail half-way or lose them to another thread.

@@ -9,17 +9,18 @@
 
 namespace saekin::storage {
 
-// A fixed array that starts as zero bytes, never moves, and takes memory only where it is touched.
+// An array that starts as zero bytes, never moves, and takes memory only where it is touched.
 template <typename T>
 class MappedArray {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  explicit MappedArray(size_t size) : bytes_(size * sizeof(T)) {
-    void* const start = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  // Takes addresses alone. No element may be used before open_up_to().
+  explicit MappedArray(size_t size_max) : bytes_(size_max * sizeof(T)) {
+    void* const start =
+        mmap(nullptr, bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) {
-      throw std::system_error(errno, std::generic_category(), "cannot reserve memory for items");
+      fail();
     }
     data_ = static_cast<T*>(start);
     // Where huge pages are the system's default, the first touch would otherwise cost 2 MiB.
@@ -29,6 +30,18 @@ class MappedArray {
   MappedArray(const MappedArray&) = delete;
   MappedArray& operator=(const MappedArray&) = delete;
 
+  void open_up_to(size_t size) {
+    if (mprotect(data_, size * sizeof(T), PROT_READ | PROT_WRITE) != 0) {
+      fail();
+    }
+  }
+
+  // Returns whole pages to the system. No more huge pages are made, which would fill the hole.
+  void discard(T* first, size_t count) {
+    madvise(data_, bytes_, MADV_NOHUGEPAGE);
+    madvise(first, count * sizeof(T), MADV_DONTNEED);
+  }
+
   // A hint: a kernel without transparent huge pages ignores it.
   void prefer_huge_pages() { madvise(data_, bytes_, MADV_HUGEPAGE); }
 
@@ -36,6 +49,10 @@ class MappedArray {
   T& operator[](size_t index) const { return data_[index]; }
 
  private:
+  [[noreturn]] static void fail() {
+    throw std::system_error(errno, std::generic_category(), "cannot reserve memory for items");
+  }
+
   size_t bytes_;
   T* data_ = nullptr;
 };

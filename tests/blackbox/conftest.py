@@ -4,6 +4,7 @@ import re
 import socket
 
 import pytest
+from certificates import Authority
 from processes import BUILD, Server, free_port
 
 
@@ -34,6 +35,16 @@ def saekin(start):
 @pytest.fixture
 def client(saekin):
     return saekin.connect()
+
+
+@pytest.fixture
+def text(saekin):
+    return saekin.connect_text()
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from wire import TIMEOUT_SECONDS, Client
+from wire import TIMEOUT_SECONDS, Client, TextClient
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("SAEKIN_BUILD", ROOT / "build/release"))
+BUILD = Path(os.environ.get("SAEKIN_TEST_BUILD", ROOT / "build/release"))
 SEED = int(os.environ.get("SAEKIN_TEST_SEED", 1))
 MIB = 1024 * 1024
 
@@ -20,6 +20,12 @@ MIB = 1024 * 1024
 def run(*command, **options):
     arguments = [str(word) for word in command]
     return subprocess.run(arguments, capture_output=True, text=True, timeout=300, **options)
+
+
+def assert_refuses_to_start(flags, words, **options):
+    result = run(BUILD / "saekin", *flags, **options)
+    assert result.returncode == 1
+    assert len(result.stderr.splitlines()) == 1 and words in result.stderr, result.stderr
 
 
 def wait_for(condition):
@@ -57,9 +63,18 @@ class Server:
 
         wait_for(check)
 
-    def connect(self, address=None):
-        self.clients.append(Client(address or ("127.0.0.1", self.port)))
+    def connect(self, address=None, tls=None, kind=Client):
+        self.clients.append(kind(address or ("127.0.0.1", self.port), tls))
         return self.clients[-1]
+
+    def connect_text(self, **options):
+        return self.connect(kind=TextClient, **options)
+
+    def hang_up(self, words):
+        """Sends SIGHUP, and waits for the log to answer with these words."""
+        before = self.log().count(words)
+        self.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: self.log().count(words) > before)
 
     def status_bytes(self, field):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -10,14 +10,8 @@ import stat
 from pathlib import Path
 
 import pytest
-from processes import BUILD, free_port, run, wait_for
+from processes import BUILD, assert_refuses_to_start, free_port, run, wait_for
 from wire import TIMEOUT_SECONDS, Op, Status, frame
-
-
-def assert_refuses_to_start(flags, words):
-    result = run(BUILD / "saekin", *flags)
-    assert result.returncode == 1
-    assert len(result.stderr.splitlines()) == 1 and words in result.stderr, result.stderr
 
 
 def addresses_of(server):
@@ -111,8 +105,8 @@ def test_descriptor_limit_is_raised_to_fit(start):
 
 def test_verbose_explains_a_closed_connection(start):
     server = start("-v")
-    assert server.connect().call(b"version\r\n") is None
-    assert "not in the binary protocol" in server.log()
+    assert server.connect().call(b"GET / HTTP/1.1\r\n") is None
+    assert "it is HTTP" in server.log()
 
 
 @pytest.mark.parametrize("stop_signal", [signal.SIGTERM, signal.SIGINT])

@@ -3,6 +3,8 @@
 import json
 import lzma
 import struct
+import signal
+import subprocess
 import sys
 import time
 import zlib
@@ -27,9 +29,13 @@ def server(request):
     return request.getfixturevalue(request.param)
 
 
-def test_mix_sends_what_it_reports(server):
+each_protocol = pytest.mark.parametrize("protocol", ["binary", "text", "meta"])
+
+
+@each_protocol
+def test_mix_sends_what_it_reports(server, protocol):
     flags = "-k 500 -n 10001 -c 3 -t 2 --get 60 --incr 10 --zipf 1 --value-size-max 9000"
-    report = report_of(server, *flags.split())
+    report = report_of(server, "-P", protocol, *flags.split())
     stats = server.connect().stats()
     assert (report["operations"], report["misses"], report["wrong"]) == (10001, 0, 0)
     assert 5700 < report["hits"] == int(stats["get_hits"]) < 6300
@@ -38,14 +44,15 @@ def test_mix_sends_what_it_reports(server):
     assert latencies[0] > 0 and latencies == sorted(latencies)
 
 
-def test_sign_up_builds_what_login_reads(server):
-    assert report_of(server, "sign-up", "-n", 2000)["operations"] == 2000
+@each_protocol
+def test_sign_up_builds_what_login_reads(server, protocol):
+    assert report_of(server, "sign-up", "-P", protocol, "-n", 2000)["operations"] == 2000
     client = server.connect()
     assert client.get(b"email::user3000@example.com") == b"3000"
     assert json.loads(client.get(b"user::3000"))["email"] == "user3000@example.com"
     assert sorted(client.get("city::도시1".encode()).split(b",")) == [b"", b"1001", b"2001"]
 
-    report = report_of(server, "login", "-k", 3000, "-n", 1000)
+    report = report_of(server, "login", "-P", protocol, "-k", 3000, "-n", 1000)
     assert (report["operations"], report["hits"], report["misses"]) == (1000, 2000, 0)
 
 
@@ -58,10 +65,11 @@ def test_trace_sets_what_it_misses(saekin, client, tmp_path, name, pack):
         assert len(client.get(key)) == 256 << zlib.crc32(key) % 6
 
 
-def test_wrong_values_fail_the_run(saekin, client):
+@each_protocol
+def test_wrong_values_fail_the_run(saekin, client, protocol):
     report_of(saekin, "fill", "-k", 2, "--key-size", 2)
     client.set(b"k0", client.get(b"k1"))
-    result = bench(saekin, "--no-fill", "-k", 2, "--key-size", 2, "--get", 100, "-n", 100)
+    result = bench(saekin, "-P", protocol, *"--no-fill -k 2 --key-size 2 --get 100 -n 100".split())
     assert result.returncode == 1 and "replies were wrong" in result.stderr
 
 
@@ -78,12 +86,24 @@ def test_fixed_rate_counts_a_stall_against_every_operation_due(saekin, client):
     assert "a second" in running.result().stderr
 
 
+def test_an_interrupted_run_reports_what_it_did(saekin, client):
+    command = [BUILD / "saekin-bench", *f"-p {saekin.port} --no-fill --seconds 50 --json -q".split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as running:
+        wait_for(lambda: client.stat("cmd_get") > 0)
+        running.send_signal(signal.SIGINT)
+        report = json.load(running.stdout)
+    assert report["operations"] == client.stat("cmd_get") + client.stat("cmd_set")
+    assert report["seconds"] < 50
+
+
 @pytest.mark.parametrize(
     "flags, words",
     [
         (["trace", "/no/such/file"], "No such file"),
         (["trace", sys.executable, "--get", 101], "--get"),
         (["trace"], "needs a file"),
+        (["--rate", "nan"], "take numbers"),
+        (["--zipf", 1, "--keys", 10**9], "at most"),
         (["--keys", 1000, "--key-size", 3], "too small"),
         ([], "cannot connect to 127.0.0.1"),
     ],

@@ -39,6 +39,16 @@ def test_bound_holds_while_value_sizes_shift(start):
     assert server.status_bytes("VmHWM") < 1.1 * limit + 32 * MIB
 
 
+def test_bound_holds_with_many_threads(start):
+    limit, value = 64 * MIB, b"v" * 900_000
+    server = start("-m", limit // MIB, "-t", 64)
+    for number in range(128):
+        client = server.connect()
+        client.set(b"%d" % number, value)
+        assert client.get(b"%d" % number) == value
+    assert server.status_bytes("VmHWM") < 1.1 * limit + 32 * MIB
+
+
 def test_idle_connections_are_cheap(start):
     wanted = allow_descriptors(10_000)
     server = start("-c", wanted + 1)

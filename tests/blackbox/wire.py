@@ -1,4 +1,4 @@
-"""A binary-protocol client that can also send what no real client would."""
+"""Clients that can also send what no real client would."""
 
 import socket
 import struct
@@ -26,6 +26,7 @@ class Status(IntEnum):
     INVALID = 4
     NOT_STORED = 5
     NOT_A_NUMBER = 6
+    AUTH_FAILURE = 0x20
     UNKNOWN = 0x81
     NO_MEMORY = 0x82
 
@@ -63,14 +64,20 @@ def timed(opcode, lifetime, key=b"", **fields):
     return frame(opcode, key, extras=struct.pack("!I", lifetime), **fields)
 
 
-class Client:
-    def __init__(self, address):
+def sasl_plain(user, password):
+    return frame(Op.SASL_AUTH, b"PLAIN", b"\0" + user + b"\0" + password)
+
+
+class Connection:
+    def __init__(self, address, tls=None):
         if isinstance(address, tuple):
             self.socket = socket.create_connection(address, TIMEOUT_SECONDS)
         else:
             self.socket = socket.socket(socket.AF_UNIX)
             self.socket.settimeout(TIMEOUT_SECONDS)
             self.socket.connect(str(address))
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname="localhost")
         self.stream = self.socket.makefile("rb")
 
     def close(self):
@@ -79,6 +86,10 @@ class Client:
 
     def send(self, data):
         self.socket.sendall(data)
+
+
+class Client(Connection):
+    """Speaks the binary protocol."""
 
     def receive(self):
         """The next reply, or None if the server has closed the connection."""
@@ -120,3 +131,31 @@ class Client:
 
     def stat(self, name):
         return int(self.stats()[name])
+
+
+class TextClient(Connection):
+    """Speaks text and meta. In what it is given and returns, | stands for CRLF."""
+
+    def say(self, requests):
+        self.send(requests.replace("|", "\r\n").encode())
+
+    def line(self):
+        return self.stream.readline().decode().replace("\r\n", "|")
+
+    def call(self, request):
+        self.say(request)
+        return self.line()
+
+    def batch(self, requests):
+        """Every reply to the requests, found by sending an mn behind them."""
+        self.say(requests + "mn|")
+        lines = []
+        while (line := self.line()) != "MN|":
+            assert line, f"closed after {lines[-3:]}"
+            lines.append(line)
+        return "".join(lines)
+
+    def stats(self, group=""):
+        *lines, end, _ = self.batch(f"stats {group}|").split("|")
+        assert end == "END" and all(line.startswith("STAT ") for line in lines)
+        return dict(line.split(" ", 2)[1:] for line in lines)

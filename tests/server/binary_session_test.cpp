@@ -1,43 +1,16 @@
-#include "server/commands/binary_session.h"
-
 #include <string>
 #include <vector>
 
 #include <gtest/gtest.h>
 
 #include "protocol/binary/frame.h"
-#include "tests/storage/test_store.h"
+#include "tests/server/peer.h"
 
 namespace saekin::server {
 namespace {
 
 using namespace protocol::binary;
 using protocol::Buffer;
-
-// A session on a store of its own, fed as a connection feeds it.
-class Peer {
- public:
-  explicit Peer(size_t item_bytes_max)
-      : store_({.memory_bytes = mebibyte, .item_bytes_max = item_bytes_max}) {}
-
-  Pause feed(std::string_view bytes) {
-    held.append(bytes);
-    const Progress progress = session_.serve(held.view(), batch_, commands_, output);
-    held.consume(progress.consumed_bytes);
-    return progress.pause;
-  }
-
-  Buffer held;
-  Buffer output;
-
- private:
-  Options options_;
-  storage::TestStore store_;
-  Statistics statistics_{options_, store_};
-  Commands commands_{store_, statistics_, statistics_.add_thread()};
-  Batch batch_;
-  BinarySession session_;
-};
 
 void add_request(Buffer& stream, Opcode opcode, size_t extras_bytes, std::string_view key,
                  std::string_view value = {}) {
@@ -61,7 +34,7 @@ Buffer varied_stream() {
   Buffer stream;
   add_request(stream, Opcode::set, 8, "1001::주문", "value");
   add_request(stream, static_cast<Opcode>(0x1f), 3, "hello", "features");
-  for (size_t index = 0; index < Batch::size_max + 1; ++index) {
+  for (size_t index = 0; index < BinarySession::Requests::size_max + 1; ++index) {
     add_request(stream, Opcode::getkq, 0, "missing");
   }
   add_request(stream, Opcode::replace, 8, "1001::주문", std::string(1500, '\x80'));
@@ -109,7 +82,7 @@ TEST(BinarySession, PausesWhenItsOutputIsFullAndLosesNothing) {
   for (Pause pause = peer.feed(stream.view()); !peer.output.empty(); pause = peer.feed("")) {
     EXPECT_LT(peer.output.size(), output_bytes_per_turn + value_bytes + 100);
     replies += statuses_in(peer.output.view()).size();
-    EXPECT_EQ(pause, replies < gets ? Pause::output_full : Pause::needs_input);
+    EXPECT_EQ(pause, replies < gets ? Pause::turn_over : Pause::needs_input);
     peer.output.clear();
   }
   EXPECT_EQ(replies, gets);

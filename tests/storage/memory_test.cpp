@@ -37,7 +37,7 @@ TEST(Memory, AnItemCostsItsBytesAndLittleMore) {
   constexpr size_t count = 400'000;
   TestStore store({.memory_bytes = 128 * mebibyte});
   store_many(store, "key", count, 111);  // 120 bytes with the key
-  EXPECT_LT(store.memory_bytes_in_use(), count * 160);
+  EXPECT_LT(store.memory_bytes_in_use(), count * 168);
   EXPECT_EQ(count_present(store, "key", count), count);
 }
 
@@ -75,6 +75,27 @@ TEST(Memory, SweepingReclaimsExpiredItemsThatNobodyReads) {
   EXPECT_EQ(store.statistics().items, 999);
   EXPECT_EQ(store.statistics().reclaimed, 100'011);
   EXPECT_LT(store.memory_bytes_in_use(), 4 * mebibyte);
+}
+
+TEST(Memory, TheLimitMovesBothWays) {
+  TestStore store({.memory_bytes = 8 * mebibyte, .memory_bytes_ceiling = 32 * mebibyte});
+  for (const size_t mebibytes : {32, 4, 16}) {
+    store.set_memory_bytes(mebibytes * mebibyte);
+    store.sweep_all();
+    EXPECT_LE(store.memory_bytes_in_use(), mebibytes * mebibyte);
+    store_many(store, numbered("key", mebibytes), 40'000, 1000);
+    EXPECT_LE(store.memory_bytes_in_use(), mebibytes * mebibyte);
+    EXPECT_GT(store.statistics().item_bytes, mebibytes * mebibyte * 8 / 10);
+  }
+}
+
+TEST(Memory, ALowerLimitTakesNothingFromAStoreThatMayNotEvict) {
+  TestStore store({.memory_bytes = 16 * mebibyte, .evict = false});
+  store_many(store, "key", 10'000, 1000);
+  store.set_memory_bytes(4 * mebibyte);
+  store.sweep_all();
+  EXPECT_EQ(count_present(store, "key", 10'000), 10'000);
+  EXPECT_EQ(store.set("more", patterned(0, 900'000)), Outcome::no_memory);
 }
 
 TEST(Eviction, KeepsItemsThatAreReadAndReportsItsStartOnce) {

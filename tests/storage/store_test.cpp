@@ -51,6 +51,16 @@ TEST(Store, NeverRepeatsACas) {
   }
 }
 
+TEST(Store, AChosenCasDoesNotMoveItsOwn) {
+  TestStore store;
+  const uint64_t first = store.put("key", {}).cas;
+  for (const uint64_t chosen : {uint64_t{1}, UINT64_MAX}) {
+    EXPECT_EQ(store.put("key", {.contents = {}, .marks = {.chosen_cas = chosen}}).cas, chosen);
+    const uint64_t next = store.put("key", {}).cas;
+    EXPECT_TRUE(next > first && next < first + 1000) << next - first;
+  }
+}
+
 TEST(Store, DelayedFlushAlsoTakesWhatWasStoredWhileItWaited) {
   TestStore store;
   store.set("before", "1");

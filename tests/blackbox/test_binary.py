@@ -51,7 +51,7 @@ def test_quiet_miss_is_acknowledged_at_once(start):
         client.call(frame(Op.NOOP))
 
 
-@pytest.mark.parametrize("opcode", [Op.HELLO, Op.VERBOSITY, Op.SASL_AUTH, 0xFF])
+@pytest.mark.parametrize("opcode", [Op.HELLO, Op.VERBOSITY, 0xFF])
 def test_unknown_opcode_keeps_the_stream(client, opcode):
     unknown = frame(opcode, b"key", b"v" * 3 * MIB, extras=b"1234", opaque=9)
     replies = client.batch([unknown, frame(Op.VERSION)])
@@ -110,7 +110,7 @@ def test_stats_describe_the_server_and_reset(saekin, client):
     assert stats["version"] == "1.6.45"
     assert client.stats(b"settings")["tcpport"] == str(saekin.port)
     assert int(client.stats(b"slabs")["total_malloced"]) > 0
-    assert client.stats(b"items") == {}
+    assert client.stats(b"items")["items:1:number"] == "2"
 
     assert client.stats(b"reset") == {}
     assert (client.stat("get_hits"), client.stat("curr_items")) == (0, 2)

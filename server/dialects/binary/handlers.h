@@ -2,13 +2,17 @@
 
 #include "protocol/binary/request.h"
 #include "protocol/buffer.h"
-#include "server/commands/commands.h"
+#include "server/dialects/context.h"
 #include "storage/key.h"
 
 namespace saekin::server {
 
 // Runs a valid or oversized request and appends its replies, if any. `key` is the request's own.
 void handle_binary_request(const protocol::binary::Request& request, const storage::Key& key,
-                           Commands& commands, protocol::Buffer& output);
+                           Context& context, protocol::Buffer& output);
+
+// Answers a SASL auth or step, and returns whether the client is now logged in.
+bool handle_binary_login(const protocol::binary::Request& request, Context& context,
+                         protocol::Buffer& output);
 
 }  // namespace saekin::server

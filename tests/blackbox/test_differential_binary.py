@@ -1,6 +1,6 @@
 """Sends the same requests to Saekin and to memcached, and compares the replies.
 
-The intended differences, which docs/protocol.md explains:
+The intended differences, which docs/from-memcached.md explains:
 
 - CAS values differ. Each server is held to when they change, and to which are accepted.
 - memcached pads a counter that gets shorter with spaces.
@@ -96,7 +96,7 @@ def test_random_requests(saekin, memcached):
                 client.set(key, expected[-1].value)
         assert actual == expected, f"step {step}: {make_request(0)[:60]}, CAS {cas_choice}"
         statuses.update(reply.status for reply in actual)
-    assert statuses == set(Status) - {Status.INVALID, Status.NO_MEMORY}
+    assert statuses == set(Status) - {Status.INVALID, Status.AUTH_FAILURE, Status.NO_MEMORY}
 
 
 def outcome_of(server, request):

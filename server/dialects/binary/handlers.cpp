@@ -1,7 +1,8 @@
-#include "server/commands/binary_handlers.h"
+#include "server/dialects/binary/handlers.h"
 
 #include "protocol/big_endian.h"
 #include "protocol/binary/frame.h"
+#include "server/dialects/login.h"
 #include "server/version.h"
 
 namespace saekin::server {
@@ -15,7 +16,9 @@ using protocol::binary::Verdict;
 using storage::Outcome;
 using storage::WriteMode;
 
-static_assert(protocol::binary::key_bytes_max == storage::key_bytes_max);
+static_assert(protocol::key_bytes_max == storage::key_bytes_max);
+
+constexpr std::string_view sasl_mechanism = "PLAIN";
 
 Status status_of(Outcome outcome) {
   switch (outcome) {
@@ -42,11 +45,11 @@ Status status_of(Outcome outcome) {
 struct Exchange {
   const protocol::binary::Request& request;
   const storage::Key& key;
-  Commands& commands;
+  Context& context;
   protocol::Buffer& output;
 
   storage::UnixTime expiry() const {
-    return storage::expiry_after(request.lifetime(), commands.store().now());
+    return storage::expiry_after(request.lifetime(), context.store.now());
   }
 
   // A quiet command reports only failure.
@@ -89,7 +92,7 @@ struct Exchange {
 
   void write(WriteMode mode) const {
     if (request.verdict == Verdict::oversized) {
-      reply(commands.refuse_oversized(key, mode));
+      reply(context.commands.refuse_oversized(key, mode));
       return;
     }
     storage::Write write{.mode = mode, .contents = {request.frame.value}, .cas = request.cas()};
@@ -97,7 +100,7 @@ struct Exchange {
       write.contents.flags = request.flags();
       write.contents.expiry = expiry();
     }
-    reply(commands.write(key, write));
+    reply(context.commands.write(key, write));
   }
 
   void count(storage::Direction direction) const {
@@ -106,17 +109,22 @@ struct Exchange {
       count.initial = request.initial();
       count.expiry = expiry();
     }
-    const storage::Result result = commands.count(key, count);
+    const storage::Result result = context.commands.count(key, count);
     reply(result, BigEndian(result.number).view());
   }
 
   void flush() const {
-    commands.flush(request.lifetime() == 0 ? commands.store().now() : expiry());
+    if (!context.options.allows_flush) {
+      context.counters.add(Counter::cmd_flush);
+      write_error(output, request.frame, Status::auth_failure);
+      return;
+    }
+    context.commands.flush(request.lifetime() == 0 ? context.store.now() : expiry());
     reply({Outcome::ok});
   }
 
   void stat() const {
-    const auto stats = commands.report(request.frame.key);
+    const auto stats = context.statistics.report(request.frame.key);
     if (!stats) {
       reply({Outcome::not_found});
       return;
@@ -134,14 +142,14 @@ struct Exchange {
 }  // namespace
 
 void handle_binary_request(const protocol::binary::Request& request, const storage::Key& key,
-                           Commands& commands, protocol::Buffer& output) {
-  const Exchange exchange{request, key, commands, output};
+                           Context& context, protocol::Buffer& output) {
+  const Exchange exchange{request, key, context, output};
   switch (request.command) {
     case Command::get:
-      return exchange.reply(commands.get(key));
+      return exchange.reply(context.commands.get(key));
     case Command::get_and_touch:
     case Command::touch:
-      return exchange.reply(commands.touch(key, exchange.expiry()));
+      return exchange.reply(context.commands.touch(key, exchange.expiry()));
     case Command::set:
       return exchange.write(WriteMode::set);
     case Command::add:
@@ -153,7 +161,7 @@ void handle_binary_request(const protocol::binary::Request& request, const stora
     case Command::prepend:
       return exchange.write(WriteMode::prepend);
     case Command::remove:
-      return exchange.reply(commands.remove(key, request.cas()));
+      return exchange.reply(context.commands.remove(key, request.cas()));
     case Command::increment:
       return exchange.count(storage::Direction::up);
     case Command::decrement:
@@ -167,9 +175,31 @@ void handle_binary_request(const protocol::binary::Request& request, const stora
     case Command::noop:
     case Command::quit:
       return exchange.reply({Outcome::ok});
+    case Command::sasl_list:
+      if (context.credentials.requires_login()) {
+        return exchange.reply({Outcome::ok}, sasl_mechanism);
+      }
+      [[fallthrough]];
+    case Command::sasl_auth:
+    case Command::sasl_step:
     case Command::unknown:
       return write_error(output, request.frame, Status::unknown_command);
   }
+}
+
+bool handle_binary_login(const protocol::binary::Request& request, Context& context,
+                         protocol::Buffer& output) {
+  const bool is_plain =
+      request.command == Command::sasl_auth && request.frame.key == sasl_mechanism;
+  const auto login = is_plain ? protocol::parse_sasl_plain(request.frame.value) : std::nullopt;
+  if (!check_login(login, context)) {
+    write_error(output, request.frame, Status::auth_failure);
+    return false;
+  }
+  Frame frame = reply_to(request.frame);
+  frame.value = "Authenticated";
+  write_frame(output, frame);
+  return true;
 }
 
 }  // namespace saekin::server

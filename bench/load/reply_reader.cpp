@@ -1,0 +1,130 @@
+#include "bench/load/reply_reader.h"
+
+#include <stdexcept>
+#include <string>
+
+#include "protocol/text/reply.h"
+#include "protocol/text/request.h"
+#include "protocol/text/words.h"
+
+namespace saekin::load {
+namespace {
+
+namespace binary = protocol::binary;
+namespace text = protocol::text;
+
+// Above any value that a workload stores.
+constexpr size_t reply_bytes_max = size_t{128} * 1024 * 1024;
+
+[[noreturn]] void reject_reply(std::string_view input) {
+  if (input.starts_with("ERROR Too many")) {
+    throw std::runtime_error("the server has too many open connections");
+  }
+  throw std::runtime_error(input.starts_with("CLIENT_ERROR auth") ||
+                                   input.starts_with("CLIENT_ERROR unauth")
+                               ? "the server wants a login"
+                               : "the server's reply is not in the protocol expected");
+}
+
+Reply read_binary(std::string_view input, Opcode opcode, uint32_t opaque) {
+  if (input.size() < binary::header_bytes) {
+    return {};
+  }
+  const Frame header = binary::read_header(input.data());
+  const binary::Lengths lengths = binary::read_lengths(input.data());
+  if (header.magic != binary::Magic::reply || !lengths.consistent() ||
+      lengths.body > reply_bytes_max) {
+    reject_reply(input);
+  }
+  if (header.status == Status::auth_failure) {
+    throw std::runtime_error("the server wants a login");
+  }
+  if (header.opaque != opaque || header.opcode != opcode) {
+    throw std::runtime_error("the server's replies do not follow the order of the requests");
+  }
+  if (input.size() < lengths.frame()) {
+    return {};
+  }
+  return {lengths.frame(), binary::read_frame(input.data(), lengths)};
+}
+
+Status status_of(std::string_view line, Opcode opcode) {
+  const bool is_store = opcode != Opcode::get && opcode != Opcode::increment;
+  if (is_store && (line == "STORED" || line == "HD")) {
+    return Status::success;
+  }
+  if (line == "END" || line == "EN") {
+    return Status::not_found;
+  }
+  if (line == "NOT_STORED" || line == "NS") {
+    return opcode == Opcode::add ? Status::exists : Status::not_stored;
+  }
+  if (line == text::errors::too_large) {
+    return Status::too_large;
+  }
+  if (line == text::errors::not_a_number) {
+    return Status::not_a_number;
+  }
+  if (!line.starts_with("SERVER_ERROR out of memory")) {
+    reject_reply(line);
+  }
+  return Status::out_of_memory;
+}
+
+// `words` are what follows VALUE KEY FLAGS or VA, and `end` is what must follow the value.
+Reply read_value(std::string_view input, size_t line_bytes, text::Words words,
+                 std::string_view end) {
+  const std::optional<size_t> value_bytes = text::to_number<size_t>(words.take());
+  if (!value_bytes || *value_bytes > reply_bytes_max) {
+    reject_reply(input);
+  }
+  const size_t bytes = line_bytes + *value_bytes + end.size();
+  if (input.size() < bytes) {
+    return {};
+  }
+  if (!input.substr(0, bytes).ends_with(end)) {
+    reject_reply(input);
+  }
+  return {bytes, {.value = input.substr(line_bytes, *value_bytes)}};
+}
+
+}  // namespace
+
+Reply ReplyReader::read(std::string_view input, Opcode opcode, uint32_t opaque) {
+  if (dialect_ == Dialect::binary) {
+    return read_binary(input, opcode, opaque);
+  }
+  Reply reply = read_text(input, opcode);
+  reply.frame.opcode = opcode;
+  return reply;
+}
+
+Reply ReplyReader::read_text(std::string_view input, Opcode opcode) {
+  const std::string_view line = input.substr(0, input.find(text::line_end));
+  if (line.size() > text::line_bytes_max) {
+    reject_reply(input);
+  }
+  if (line.size() == input.size()) {
+    return {};
+  }
+  const size_t line_bytes = line.size() + text::line_end.size();
+  text::Words words(line);
+  const std::string_view code = words.take();
+  if (code == "VALUE" && opcode == Opcode::get) {
+    words.take();
+    words.take();
+    return read_value(input, line_bytes, words, "\r\nEND\r\n");
+  }
+  if (code != "VA") {
+    return {line_bytes, {.status = status_of(line, opcode)}};
+  }
+  Reply reply = read_value(input, line_bytes, words, text::line_end);
+  if (opcode == Opcode::increment) {
+    const std::optional<uint64_t> number = text::to_number<uint64_t>(reply.frame.value);
+    number_ = protocol::BigEndian(number.value_or(0));
+    reply.frame.value = number ? number_.view() : "";
+  }
+  return reply;
+}
+
+}  // namespace saekin::load

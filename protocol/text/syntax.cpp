@@ -1,0 +1,315 @@
+#include "protocol/text/syntax.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "protocol/limits.h"
+#include "protocol/text/reply.h"
+#include "protocol/text/words.h"
+
+namespace saekin::protocol::text {
+namespace {
+
+// The commonest come first.
+constexpr auto commands = std::to_array<std::pair<std::string_view, Command>>({
+    {"get", Command::get},
+    {"set", Command::set},
+    {"mg", Command::meta_get},
+    {"ms", Command::meta_set},
+    {"gets", Command::gets},
+    {"add", Command::add},
+    {"cas", Command::cas},
+    {"delete", Command::remove},
+    {"incr", Command::incr},
+    {"decr", Command::decr},
+    {"touch", Command::touch},
+    {"md", Command::meta_delete},
+    {"ma", Command::meta_arithmetic},
+    {"mn", Command::meta_noop},
+    {"gat", Command::gat},
+    {"gats", Command::gats},
+    {"replace", Command::replace},
+    {"append", Command::append},
+    {"prepend", Command::prepend},
+    {"me", Command::meta_debug},
+    {"version", Command::version},
+    {"stats", Command::stats},
+    {"quit", Command::quit},
+    {"flush_all", Command::flush_all},
+    {"verbosity", Command::verbosity},
+    {"cache_memlimit", Command::cache_memlimit},
+    {"lru_crawler", Command::lru_crawler},
+    {"refresh_certs", Command::refresh_certs},
+    {"shutdown", Command::shutdown},
+});
+
+constexpr size_t data_bytes_max = std::numeric_limits<int32_t>::max();
+
+// The first fault found is the one reported.
+void refuse(Request& request, std::string_view error) {
+  if (request.verdict == Verdict::valid) {
+    request.verdict = Verdict::refused;
+    request.error = error;
+  }
+}
+
+template <typename T>
+T require(Request& request, std::optional<T> number, std::string_view error) {
+  if (!number) {
+    refuse(request, error);
+  }
+  return number.value_or(0);
+}
+
+void read_key(Request& request, std::string_view word) {
+  if (word.size() > key_bytes_max) {
+    refuse(request, errors::bad_format);
+  } else {
+    request.key = word;
+  }
+}
+
+bool is_digits(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::optional<size_t> read_length(Request& request, std::string_view word) {
+  const std::optional<size_t> bytes = to_number<size_t>(word);
+  if (bytes && *bytes <= data_bytes_max) {
+    return bytes;
+  }
+  refuse(request, errors::bad_format);
+  if (bytes || is_digits(word)) {
+    request.verdict = Verdict::broken;  // too much to skip
+  }
+  return std::nullopt;
+}
+
+// The words of a classic command after its name.
+struct Arguments {
+  std::array<std::string_view, 5> words{};
+  std::string_view extra{};  // as in memcached, one word too many is let pass, and may be noreply
+};
+
+// Refuses a line with fewer than `least` words, or more than `most` and an extra one.
+Arguments take_arguments(Request& request, Words& words, size_t least, size_t most) {
+  Arguments arguments;
+  size_t count = 0;
+  for (; count < most && !words.empty(); ++count) {
+    arguments.words[count] = words.take();
+  }
+  arguments.extra = words.take();
+  if (count < least || !words.empty()) {
+    refuse(request, errors::unknown_command);
+    return {};
+  }
+  if (count > least && arguments.extra.empty() && arguments.words[count - 1] == "noreply") {
+    std::swap(arguments.words[count - 1], arguments.extra);
+  }
+  request.noreply = arguments.extra == "noreply";
+  return arguments;
+}
+
+void read_get(Request& request, Words words) {
+  if (words.empty()) {
+    refuse(request, errors::unknown_command);
+  }
+  if (request.command == Command::gat || request.command == Command::gats) {
+    request.lifetime = require(request, to_lifetime(words.take()), errors::bad_lifetime);
+  }
+  request.arguments = words.rest();
+  if (request.arguments.size() <= key_bytes_max) {
+    return;
+  }
+  for (size_t count = 1; !words.empty() && request.verdict == Verdict::valid; ++count) {
+    if (words.take().size() > key_bytes_max) {
+      refuse(request, errors::bad_format);
+    } else if (count > keys_per_get_max) {
+      refuse(request, "CLIENT_ERROR too many keys");
+    }
+  }
+}
+
+// A client that lets a key be empty or hold a space still sends its data. The length is then
+// found by counting from the end of the line.
+std::optional<size_t> read_misplaced_length(Request& request, Words words) {
+  std::array<std::string_view, 3> last{};
+  while (!words.empty()) {
+    last = {words.take(), last[0], last[1]};
+  }
+  request.noreply = last[0] == "noreply";
+  const size_t words_after = (request.noreply ? 1 : 0) + (request.command == Command::cas ? 1 : 0);
+  return read_length(request, last[words_after]);
+}
+
+// KEY FLAGS LIFETIME LENGTH, and for cas, CAS.
+std::optional<size_t> read_store(Request& request, std::string_view after_name) {
+  const size_t count = request.command == Command::cas ? 5 : 4;
+  Words words(after_name);
+  const Arguments arguments = take_arguments(request, words, count, count);
+  const bool has_surplus = !words.empty() || is_digits(arguments.extra);
+  const bool is_short =
+      request.verdict != Verdict::valid || arguments.words[count - 1] == "noreply";
+  if (has_surplus || (is_short && after_name.starts_with("  "))) {
+    refuse(request, errors::unknown_command);
+    return read_misplaced_length(request, Words(after_name));
+  }
+  const auto& [key, client_flags, lifetime, length, cas] = arguments.words;
+  read_key(request, key);
+  request.client_flags = require(request, to_client_flags(client_flags), errors::bad_format);
+  request.lifetime = require(request, to_lifetime(lifetime), errors::bad_format);
+  if (request.command == Command::cas) {
+    request.number = require(request, to_number<uint64_t>(cas), errors::bad_format);
+  }
+  return read_length(request, length);
+}
+
+// KEY, and a time that must be 0, left from when a delete could be delayed.
+void read_delete(Request& request, Words words) {
+  const Arguments arguments = take_arguments(request, words, 1, 2);
+  const std::string_view time = arguments.words[1];
+  if ((!time.empty() && time != "0") || (!arguments.extra.empty() && !request.noreply)) {
+    refuse(request, "CLIENT_ERROR bad command line format.  Usage: delete <key> [noreply]");
+  }
+  read_key(request, arguments.words[0]);
+}
+
+// KEY DELTA, or KEY LIFETIME.
+void read_key_and_number(Request& request, Words words) {
+  const Arguments arguments = take_arguments(request, words, 2, 2);
+  read_key(request, arguments.words[0]);
+  if (request.command == Command::touch) {
+    request.lifetime = require(request, to_lifetime(arguments.words[1]), errors::bad_lifetime);
+  } else {
+    request.number = require(request, to_number<uint64_t>(arguments.words[1]),
+                             "CLIENT_ERROR invalid numeric delta argument");
+  }
+}
+
+void read_flush(Request& request, Words words) {
+  const std::string_view delay = take_arguments(request, words, 0, 1).words[0];
+  if (!delay.empty()) {
+    request.lifetime = require(request, to_lifetime(delay), errors::bad_lifetime);
+  }
+}
+
+void read_setting(Request& request, Words words) {
+  const std::string_view number = take_arguments(request, words, 1, 1).words[0];
+  request.noreply = request.noreply || number == "noreply";
+  const bool is_level = request.command == Command::verbosity;
+  request.number = require(request, to_number<uint32_t>(number),
+                           is_level ? errors::bad_format : errors::unknown_command);
+}
+
+void read_meta(Request& request, Words words) {
+  if (words.empty()) {
+    refuse(request,
+           request.command == Command::meta_debug ? errors::bad_format : errors::unknown_command);
+  }
+  read_key(request, words.take());
+  request.arguments = words.rest();
+}
+
+// KEY LENGTH FLAGS. No flag is a number, so a length that a bad key has moved can be found.
+std::optional<size_t> read_meta_set(Request& request, std::string_view after_name) {
+  read_meta(request, Words(after_name));
+  Words words(request.arguments);
+  std::string_view length = words.take();
+  request.arguments = words.rest();
+  if (!to_number<size_t>(length)) {
+    refuse(request, errors::bad_format);
+    length = is_digits(length) || !after_name.starts_with("  ") ? length : request.key;
+  }
+  while (!words.empty()) {
+    if (const std::string_view word = words.take(); is_digits(word)) {
+      refuse(request, errors::bad_format);
+      length = word;
+    }
+  }
+  return read_length(request, length);
+}
+
+// A web page can make a browser post to any port, with commands in the body.
+void read_unknown(Request& request, std::string_view line) {
+  if (line.find(" HTTP/") != std::string_view::npos) {
+    request.verdict = Verdict::broken;
+  } else {
+    refuse(request, errors::unknown_command);
+  }
+}
+
+}  // namespace
+
+Command command_named(std::string_view name) {
+  for (const auto& [known, command] : commands) {
+    if (known == name) {
+      return command;
+    }
+  }
+  return Command::unknown;
+}
+
+std::optional<size_t> read_line(std::string_view line, Request& request) {
+  Words words(line);
+  line = words.rest();
+  const std::string_view name = words.take();
+  request.verdict = Verdict::valid;
+  request.command = command_named(name);
+
+  using enum Command;
+  switch (request.command) {
+    case get:
+    case gets:
+    case gat:
+    case gats:
+      read_get(request, words);
+      break;
+    case set:
+    case add:
+    case replace:
+    case append:
+    case prepend:
+    case cas:
+      return read_store(request, line.substr(name.size()));
+    case remove:
+      read_delete(request, words);
+      break;
+    case incr:
+    case decr:
+    case touch:
+      read_key_and_number(request, words);
+      break;
+    case meta_set:
+      return read_meta_set(request, line.substr(name.size()));
+    case meta_get:
+    case meta_delete:
+    case meta_arithmetic:
+    case meta_debug:
+      read_meta(request, words);
+      break;
+    case flush_all:
+      read_flush(request, words);
+      break;
+    case verbosity:
+    case cache_memlimit:
+      read_setting(request, words);
+      break;
+    case meta_noop:
+    case version:
+    case stats:
+    case lru_crawler:
+    case refresh_certs:
+    case shutdown:
+    case quit:
+      request.arguments = words.rest();
+      break;
+    case unknown:
+      read_unknown(request, line);
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace saekin::protocol::text

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "server/commands/commands.h"
+#include "server/commands/counters.h"
+#include "server/commands/statistics.h"
+#include "server/security/credentials.h"
+#include "server/setup/options.h"
+#include "storage/store.h"
+
+namespace saekin::server {
+
+// The parts of the server that requests reach, and that all threads share.
+struct Services {
+  const Options& options;
+  storage::Store& store;
+  Statistics& statistics;
+  Credentials& credentials;
+};
+
+// The same, with what is one thread's own.
+struct Context : Services {
+  explicit Context(const Services& services) : Services(services) {}
+
+  Counters& counters = statistics.add_thread();
+  Commands commands{store, counters};
+};
+
+}  // namespace saekin::server

@@ -1,0 +1,94 @@
+#include "server/dialects/text/classic_handlers.h"
+
+namespace saekin::server {
+namespace {
+
+using namespace protocol::text;
+using namespace std::string_view_literals;
+using storage::Outcome;
+
+std::string_view reply_to_store(Outcome outcome, bool is_cas) {
+  switch (outcome) {
+    case Outcome::ok:
+      return "STORED";
+    case Outcome::not_found:
+      return is_cas ? "NOT_FOUND" : "NOT_STORED";
+    case Outcome::cas_differs:
+      return "EXISTS";
+    case Outcome::too_large:
+      return errors::too_large;
+    case Outcome::no_memory:
+      return errors::no_memory;
+    default:
+      return "NOT_STORED";
+  }
+}
+
+void send_item(const TextExchange& exchange, const storage::Item& item) {
+  const auto& [request, context, output] = exchange;
+  write(output, "VALUE "sv, request.key, ' ', item.flags(), ' ', item.value_bytes());
+  if (request.command == Command::gets || request.command == Command::gats) {
+    write(output, ' ', item.cas);
+  }
+  write_line(output);
+  exchange.send_value(item);
+}
+
+}  // namespace
+
+void handle_get(const TextExchange& exchange, const storage::Key& key) {
+  const auto& [request, context, output] = exchange;
+  if (!key.bytes.empty()) {  // a gat may name none
+    const bool touches = request.command == Command::gat || request.command == Command::gats;
+    const storage::LockedItem item =
+        touches ? context.commands.touch(key, exchange.expiry_after(request.lifetime))
+                : context.commands.get(key);
+    if (item) {
+      send_item(exchange, *item);
+    }
+  }
+  if (!request.has_more_keys()) {
+    write_line(output, "END"sv);
+  }
+}
+
+void handle_store(const TextExchange& exchange, const storage::Key& key, storage::WriteMode mode) {
+  const auto& [request, context, output] = exchange;
+  const bool is_cas = request.command == Command::cas;
+  const storage::Write write{
+      .mode = mode,
+      .contents = {request.data, request.client_flags, exchange.expiry_after(request.lifetime)},
+      .cas = is_cas ? std::optional(request.number) : std::nullopt};
+  const storage::Result result = request.verdict == Verdict::oversized
+                                     ? context.commands.refuse_oversized(key, mode)
+                                     : context.commands.write(key, write);
+  exchange.reply(reply_to_store(result.outcome, is_cas));
+}
+
+void handle_delete(const TextExchange& exchange, const storage::Key& key) {
+  const storage::Result result = exchange.context.commands.remove(key, std::nullopt);
+  exchange.reply(result.outcome == Outcome::ok ? "DELETED"sv : "NOT_FOUND"sv);
+}
+
+void handle_count(const TextExchange& exchange, const storage::Key& key,
+                  storage::Direction direction) {
+  const storage::Result result =
+      exchange.context.commands.count(key, {direction, exchange.request.number});
+  switch (result.outcome) {
+    case Outcome::ok:
+      return exchange.reply(result.number);
+    case Outcome::not_a_number:
+      return exchange.reply(errors::not_a_number);
+    case Outcome::no_memory:
+      return exchange.reply(errors::no_memory);
+    default:
+      return exchange.reply("NOT_FOUND");
+  }
+}
+
+void handle_touch(const TextExchange& exchange, const storage::Key& key) {
+  const storage::UnixTime expiry = exchange.expiry_after(exchange.request.lifetime);
+  exchange.reply(exchange.context.commands.touch(key, expiry) ? "TOUCHED"sv : "NOT_FOUND"sv);
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,18 @@
+// The text protocol's commands on items. `key` is the request's own.
+
+#pragma once
+
+#include "server/dialects/text/exchange.h"
+#include "storage/key.h"
+#include "storage/operations.h"
+
+namespace saekin::server {
+
+void handle_get(const TextExchange& exchange, const storage::Key& key);
+void handle_store(const TextExchange& exchange, const storage::Key& key, storage::WriteMode mode);
+void handle_delete(const TextExchange& exchange, const storage::Key& key);
+void handle_count(const TextExchange& exchange, const storage::Key& key,
+                  storage::Direction direction);
+void handle_touch(const TextExchange& exchange, const storage::Key& key);
+
+}  // namespace saekin::server

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "protocol/buffer.h"
+#include "storage/store.h"
+
+namespace saekin::server {
+
+// A reply that lists the keys. It is written a slice at a time, as the client takes it.
+class KeyListing {
+ public:
+  enum class Format : uint8_t { cachedump, metadump, mgdump };
+  static constexpr uint64_t no_limit = std::numeric_limits<uint64_t>::max();
+
+  explicit KeyListing(Format format, uint64_t keys_max = no_limit)
+      : format_(format), keys_left_(keys_max) {}
+
+  // Appends a turn's worth of lines. Returns false once it has ended the reply.
+  bool write_slice(storage::Store& store, protocol::Buffer& output);
+
+ private:
+  void write_key(const storage::Item& item, storage::UnixTime now, protocol::Buffer& output) const;
+
+  Format format_;
+  uint64_t keys_left_;
+  storage::Cursor cursor_;
+};
+
+}  // namespace saekin::server

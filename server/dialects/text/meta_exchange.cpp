@@ -1,0 +1,117 @@
+#include "server/dialects/text/meta_exchange.h"
+
+#include <algorithm>
+
+#include "protocol/text/key_spelling.h"
+
+namespace saekin::server {
+
+using namespace protocol::text;
+using storage::Outcome;
+using storage::UnixTime;
+
+MetaExchange::MetaExchange(const TextExchange& exchange, const storage::Key& key_as_sent)
+    : TextExchange(exchange), flags_(request.arguments), error_(flags_.error()), key_(key_as_sent) {
+  if (!error_.empty() || !flags_.has('b')) {
+    return;
+  }
+  if (std::optional<std::string> decoded = read_base64(request.key)) {
+    decoded_key_ = std::move(*decoded);
+    key_ = context.store.key(decoded_key_);
+  } else {
+    error_ = "CLIENT_ERROR error decoding key";
+  }
+}
+
+std::optional<uint64_t> MetaExchange::cas() const {
+  return flags_.has('C') ? std::optional(flags_.cas) : std::nullopt;
+}
+
+storage::Marks MetaExchange::marks() const {
+  return {.chosen_cas = flags_.chosen_cas, .binary_key = flags_.has('b')};
+}
+
+std::optional<UnixTime> MetaExchange::new_expiry() const {
+  return flags_.has('T') ? std::optional(expiry_after(flags_.lifetime)) : std::nullopt;
+}
+
+std::optional<UnixTime> MetaExchange::expiry_if_created() const {
+  if (!flags_.has('N')) {
+    return std::nullopt;
+  }
+  return expiry_after(flags_.has_in_order('N', 'T') ? flags_.lifetime : flags_.created_lifetime);
+}
+
+void MetaExchange::write_flags(const MetaFacts& facts) const {
+  for (const char letter : flags_.letters()) {
+    write_flag(letter, facts);
+  }
+}
+
+void MetaExchange::answer(Outcome outcome, const MetaFacts& facts) const {
+  switch (outcome) {
+    case Outcome::ok:
+      if (flags_.has('q')) {
+        return;
+      }
+      write(output, "HD");
+      break;
+    case Outcome::not_found:
+      write(output, "NF");
+      break;
+    case Outcome::cas_differs:
+      write(output, "EX");
+      break;
+    case Outcome::exists:
+    case Outcome::not_stored:
+      write(output, "NS");
+      break;
+    case Outcome::too_large:
+      return reply(errors::too_large);
+    case Outcome::not_a_number:
+      return reply(errors::not_a_number);
+    case Outcome::no_memory:
+      return reply(errors::no_memory);
+  }
+  write_flags(facts);
+  write_line(output);
+}
+
+void MetaExchange::write_flag(char letter, const MetaFacts& facts) const {
+  if (letter == 'O') {
+    write(output, " O", flags_.opaque);
+  } else if (letter == 'k' && facts.usage) {
+    write(output, " k");
+    write(output, write_stored_key(output, key_.bytes, *facts.usage) ? " b" : "");
+  } else if (letter == 'k') {
+    write(output, " k", request.key, flags_.has('b') ? " b" : "");
+  } else if (letter == 'c' && facts.cas) {
+    write(output, " c", *facts.cas);
+  } else if (letter == 's' && facts.value_bytes) {
+    write(output, " s", *facts.value_bytes);
+  } else if (letter == 'f' && facts.client_flags) {
+    write(output, " f", *facts.client_flags);
+  } else if (letter == 't' && facts.expiry) {
+    write(output, " t", lifetime_left(*facts.expiry, context.store.now()));
+  } else if (letter == 'h' && facts.usage) {
+    write(output, " h", facts.usage->fetched ? '1' : '0');
+  } else if (letter == 'l' && facts.usage) {
+    write(output, " l", facts.usage->idle_seconds(context.store.now()));
+  }
+}
+
+int64_t lifetime_left(UnixTime expiry, UnixTime now) {
+  return expiry == storage::never ? -1 : int64_t{std::max(expiry, now) - now};
+}
+
+bool write_stored_key(protocol::Buffer& output, std::string_view key, const storage::Usage& usage) {
+  const bool needs_base64 = usage.binary_key || !is_one_word(key);
+  if (needs_base64) {
+    write_base64(output, key);
+  } else {
+    write(output, key);
+  }
+  return needs_base64;
+}
+
+}  // namespace saekin::server

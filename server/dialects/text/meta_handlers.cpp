@@ -1,0 +1,217 @@
+#include "server/dialects/text/meta_handlers.h"
+
+#include "server/dialects/text/meta_exchange.h"
+
+namespace saekin::server {
+namespace {
+
+using namespace protocol::text;
+using storage::Direction;
+using storage::Outcome;
+using storage::UnixTime;
+using storage::WriteMode;
+
+// Flags act in order, so t reports the expiry as the flags before it have left it.
+UnixTime expiry_seen_by_t(const MetaExchange& exchange, UnixTime before, bool created) {
+  const MetaFlags& flags = exchange.flags();
+  UnixTime expiry = created ? storage::never : before;
+  for (const char letter : flags.letters().substr(0, flags.letters().find('t'))) {
+    if (letter == 'T') {
+      expiry = exchange.expiry_after(flags.lifetime);
+    } else if (letter == 'N' && created) {
+      expiry = exchange.expiry_after(flags.created_lifetime);
+    }
+  }
+  return expiry;
+}
+
+void send_hit(const MetaExchange& exchange, const storage::Fetched& fetched) {
+  const storage::Item& item = *fetched.item;
+  protocol::Buffer& output = exchange.output;
+  const bool sends_value = exchange.flags().has('v') && exchange.cas() != item.cas;
+  if (sends_value) {
+    write(output, "VA ", item.value_bytes());
+  } else {
+    write(output, "HD");
+  }
+  exchange.write_flags(
+      {.cas = item.cas,
+       .value_bytes = item.value_bytes(),
+       .client_flags = item.flags(),
+       .expiry = expiry_seen_by_t(exchange, fetched.expiry_before, fetched.created),
+       .usage = fetched.usage_before});
+  if (fetched.usage_before.claimed) {
+    write(output, " Z");
+  }
+  if (item.usage.stale) {
+    write(output, " X");
+  }
+  if (fetched.won_claim) {
+    write(output, " W");
+  }
+  write_line(output);
+  if (sends_value) {
+    exchange.send_value(item);
+  }
+}
+
+void meta_get(const MetaExchange& exchange) {
+  const MetaFlags& flags = exchange.flags();
+  const storage::Fetch fetch{
+      .counts_as_read = !flags.has('u'),
+      .new_expiry = exchange.new_expiry(),
+      .expiry_if_created = exchange.expiry_if_created(),
+      .marks = exchange.marks(),
+      .refill_before = flags.refill_lifetime > 0 ? exchange.expiry_after(flags.refill_lifetime) : 0,
+      .refills_by_new_expiry = flags.has_in_order('T', 'R')};
+  const storage::Fetched fetched = exchange.context.commands.fetch(exchange.key(), fetch);
+  if (fetched.item) {
+    send_hit(exchange, fetched);
+  } else if (fetched.outcome == Outcome::no_memory) {
+    exchange.reply(errors::no_memory);
+  } else if (!flags.has('q')) {
+    write(exchange.output, "EN");
+    exchange.write_flags({});
+    write_line(exchange.output);
+  }
+}
+
+std::optional<WriteMode> write_mode_of(const MetaFlags& flags) {
+  if (!flags.has('M') || flags.mode == "S") {
+    return WriteMode::set;
+  }
+  if (flags.mode == "E") {
+    return WriteMode::add;
+  }
+  if (flags.mode == "R") {
+    return WriteMode::replace;
+  }
+  if (flags.mode == "A") {
+    return WriteMode::append;
+  }
+  return flags.mode == "P" ? std::optional(WriteMode::prepend) : std::nullopt;
+}
+
+storage::Write write_of(const MetaExchange& exchange, WriteMode mode) {
+  const MetaFlags& flags = exchange.flags();
+  const bool creates = is_concatenation(mode) && flags.has('N');
+  const int32_t lifetime = creates ? flags.created_lifetime : flags.lifetime;
+  // As in memcached, an add compares no CAS, and to an append or prepend, 0 means none.
+  const bool ignores_cas = mode == WriteMode::add || (is_concatenation(mode) && flags.cas == 0);
+  return {.mode = mode,
+          .contents = {exchange.request.data, flags.client_flags, exchange.expiry_after(lifetime)},
+          .cas = ignores_cas ? std::nullopt : exchange.cas(),
+          .accepts_old_cas = flags.has('I'),
+          .creates = creates,
+          .marks = exchange.marks()};
+}
+
+void meta_set(const MetaExchange& exchange) {
+  const std::optional<WriteMode> mode = write_mode_of(exchange.flags());
+  if (!mode) {
+    return exchange.reply("CLIENT_ERROR invalid mode for ms M token");
+  }
+  const auto& [request, context, output] = static_cast<const TextExchange&>(exchange);
+  const storage::Write write = write_of(exchange, *mode);
+  if (request.verdict == Verdict::oversized ||
+      !context.store.fits(exchange.key(), request.data.size(), write.contents.flags)) {
+    // Unlike the other protocols, this one takes the old value away after a replace too.
+    const WriteMode refused_as = mode == WriteMode::replace ? WriteMode::set : *mode;
+    return exchange.answer(context.commands.refuse_oversized(exchange.key(), refused_as).outcome);
+  }
+
+  const storage::Result result = context.commands.write(exchange.key(), write);
+  if (result.outcome == Outcome::ok) {
+    return exchange.answer(Outcome::ok, {.cas = result.cas, .value_bytes = result.value_bytes});
+  }
+  const bool is_unmet_replace = result.outcome == Outcome::not_found && !write.cas;
+  exchange.answer(is_unmet_replace ? Outcome::not_stored : result.outcome, {.cas = 0});
+}
+
+void meta_delete(const MetaExchange& exchange) {
+  const MetaFlags& flags = exchange.flags();
+  Commands& commands = exchange.context.commands;
+  if (!flags.has('I') && !flags.has('x')) {
+    return exchange.answer(commands.remove(exchange.key(), exchange.cas()).outcome);
+  }
+  storage::Invalidate invalidate{.empties_value = flags.has('x'),
+                                 .new_expiry = exchange.new_expiry(),
+                                 .cas = exchange.cas(),
+                                 .marks = exchange.marks()};
+  invalidate.marks.stale = flags.has('I');
+  exchange.answer(commands.invalidate(exchange.key(), invalidate).outcome);
+}
+
+std::optional<Direction> direction_of(const MetaFlags& flags) {
+  if (!flags.has('M') || flags.mode == "I" || flags.mode == "+") {
+    return Direction::up;
+  }
+  return flags.mode == "D" || flags.mode == "-" ? std::optional(Direction::down) : std::nullopt;
+}
+
+void meta_arithmetic(const MetaExchange& exchange) {
+  const MetaFlags& flags = exchange.flags();
+  const std::optional<Direction> direction = direction_of(flags);
+  if (!direction) {
+    return exchange.reply("CLIENT_ERROR invalid mode for ma M token");
+  }
+  const storage::Count count{
+      .direction = *direction,
+      .delta = flags.delta,
+      .initial = flags.has('N') ? std::optional(flags.initial) : std::nullopt,
+      .expiry = exchange.expiry_if_created().value_or(storage::never),
+      .cas = flags.cas != 0 ? exchange.cas() : std::nullopt,
+      .new_expiry = exchange.new_expiry(),
+      .marks = exchange.marks()};
+  const storage::Result result = exchange.context.commands.count(exchange.key(), count);
+  if (result.outcome != Outcome::ok) {
+    return exchange.answer(result.outcome);
+  }
+  const MetaFacts facts{.cas = result.cas,
+                        .expiry = expiry_seen_by_t(exchange, result.expiry_before, result.created)};
+  if (!flags.has('v') || flags.has('q')) {
+    return exchange.answer(Outcome::ok, facts);
+  }
+  write(exchange.output, "VA ", result.value_bytes);
+  exchange.write_flags(facts);
+  write_line(exchange.output, line_end, result.number);
+}
+
+void meta_debug(const MetaExchange& exchange) {
+  const auto& [request, context, output] = static_cast<const TextExchange&>(exchange);
+  context.counters.add(Counter::cmd_meta);
+  const storage::LockedItem item = context.store.peek(exchange.key());
+  if (!item) {
+    return exchange.reply("EN");
+  }
+  const UnixTime now = context.store.now();
+  write(output, "ME ");
+  write_stored_key(output, item->key(), item->usage);
+  write_line(output, " exp=", lifetime_left(item->expiry, now),
+             " la=", item->usage.idle_seconds(now), " cas=", item->cas,
+             " fetch=", item->usage.fetched ? "yes" : "no", " cls=", item_class,
+             " size=", item->total_bytes());
+}
+
+}  // namespace
+
+void handle_meta(const TextExchange& text_exchange, const storage::Key& key) {
+  const MetaExchange exchange(text_exchange, key);
+  if (!exchange.error().empty()) {
+    return exchange.reply(exchange.error());
+  }
+  switch (exchange.request.command) {
+    case Command::meta_get:
+      return meta_get(exchange);
+    case Command::meta_set:
+      return meta_set(exchange);
+    case Command::meta_delete:
+      return meta_delete(exchange);
+    case Command::meta_arithmetic:
+      return meta_arithmetic(exchange);
+    default:
+      return meta_debug(exchange);
+  }
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/dialects/text/exchange.h"
+#include "storage/key.h"
+
+namespace saekin::server {
+
+// Runs mg, ms, md, ma or me. `key` is the request's own.
+void handle_meta(const TextExchange& exchange, const storage::Key& key);
+
+}  // namespace saekin::server

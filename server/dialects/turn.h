@@ -1,0 +1,43 @@
+// What the sessions of all dialects have in common: they serve their input a turn at a time.
+
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "storage/key.h"
+#include "storage/store.h"
+
+namespace saekin::server {
+
+// These bound how long one client keeps its thread. No further request is run in a turn that has
+// consumed this much, or has this much waiting to be sent.
+inline constexpr size_t input_bytes_per_turn = size_t{64} * 1024;
+inline constexpr size_t output_bytes_per_turn = size_t{128} * 1024;
+
+// Why a session stopped serving its input.
+enum class Pause : uint8_t {
+  needs_input,
+  turn_over,  // send the output, then serve the rest of the input, even if there is none
+  finished,   // send the output, then close
+};
+
+struct Progress {
+  size_t consumed_bytes = 0;
+  Pause pause = Pause::needs_input;
+  std::string_view complaint{};  // what the client did wrong, if that is why it is finished
+};
+
+// Requests that have been parsed and are waiting for their prefetches. A thread needs only one.
+template <typename Request>
+struct Batch {
+  static constexpr size_t size_max = storage::Store::prefetch_batch_size;
+
+  std::array<Request, size_max> requests;
+  std::array<storage::Key, size_max> keys;
+  size_t size = 0;
+};
+
+}  // namespace saekin::server

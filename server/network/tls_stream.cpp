@@ -1,0 +1,77 @@
+#include "server/network/tls_stream.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+#include <new>
+
+namespace saekin::server {
+
+TlsStream::TlsStream(const TlsContext& context, int descriptor)
+    : ssl_(SSL_new(context.get()), SSL_free) {
+  if (!ssl_ || SSL_set_fd(ssl_.get(), descriptor) != 1) {
+    throw std::bad_alloc();
+  }
+  SSL_set_accept_state(ssl_.get());
+}
+
+Transfer TlsStream::read(std::span<char> room) {
+  Transfer transfer;
+  do {
+    size_t bytes = 0;
+    const std::span<char> rest = room.subspan(transfer.bytes);
+    if (SSL_read_ex(ssl_.get(), rest.data(), rest.size(), &bytes) != 1) {
+      transfer.obstacle = obstacle_after_failure();
+    }
+    transfer.bytes += bytes;
+    holds_input_ = transfer.obstacle == Obstacle::none ? SSL_has_pending(ssl_.get()) == 1
+                                                       : transfer.obstacle != Obstacle::needs_read;
+  } while (transfer.obstacle == Obstacle::none && holds_input_ && transfer.bytes < room.size());
+
+  established_ = established_ || SSL_is_init_finished(ssl_.get()) == 1;
+  if (transfer.bytes != 0) {
+    transfer.obstacle = Obstacle::none;  // the next read will meet it again
+  }
+  return transfer;
+}
+
+Transfer TlsStream::write(std::string_view bytes) {
+  Transfer transfer;
+  while (transfer.bytes < bytes.size() && transfer.obstacle == Obstacle::none) {
+    size_t written = 0;
+    const std::string_view rest = bytes.substr(transfer.bytes);
+    if (SSL_write_ex(ssl_.get(), rest.data(), rest.size(), &written) != 1) {
+      const bool is_full = obstacle_after_failure() == Obstacle::needs_write;
+      transfer.obstacle = is_full ? Obstacle::needs_write : Obstacle::closed;
+    }
+    transfer.bytes += written;
+  }
+  return transfer;
+}
+
+void TlsStream::notify_close() {
+  if (established_ && failure_.empty()) {
+    SSL_shutdown(ssl_.get());
+    ERR_clear_error();
+  }
+}
+
+size_t TlsStream::held_bytes_max() const {
+  return SSL_has_pending(ssl_.get()) == 1 ? SSL3_RT_MAX_PACKET_SIZE : 0;
+}
+
+Obstacle TlsStream::obstacle_after_failure() {
+  switch (SSL_get_error(ssl_.get(), 0)) {
+    case SSL_ERROR_WANT_READ:
+      return Obstacle::needs_read;
+    case SSL_ERROR_WANT_WRITE:
+      return Obstacle::needs_write;
+    case SSL_ERROR_ZERO_RETURN:
+      return Obstacle::closed;
+    default:
+      failure_ = take_tls_error();
+      return Obstacle::closed;
+  }
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,94 @@
+#include "server/network/transport.h"
+
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+
+namespace saekin::server {
+namespace {
+
+Obstacle obstacle_of(const asio::error_code& error, Obstacle if_blocked) {
+  if (!error) {
+    return Obstacle::none;
+  }
+  return error == asio::error::would_block ? if_blocked : Obstacle::closed;
+}
+
+}  // namespace
+
+Transport::Transport(Socket socket, const TlsContext& tls_context) : socket_(std::move(socket)) {
+  asio::error_code ignored;  // a dead socket is noticed by the first read
+  socket_.non_blocking(true, ignored);
+  socket_.set_option(Socket::keep_alive(true), ignored);
+  enable_tcp_option(TCP_NODELAY);
+  if (tls_context) {
+    tls_ = std::make_unique<TlsStream>(tls_context, socket_.native_handle());
+  }
+}
+
+std::string Transport::peer() const {
+  asio::error_code error;
+  const Stream::endpoint endpoint = socket_.remote_endpoint(error);
+  const std::string address = error ? "" : describe(endpoint);
+  return address.empty() ? "a client" : address;
+}
+
+Transfer Transport::read(std::span<char> room) {
+  if (tls_) {
+    return tls_->read(room);
+  }
+  asio::error_code error;
+  const size_t bytes = socket_.read_some(asio::buffer(room.data(), room.size()), error);
+  return {bytes, obstacle_of(error, Obstacle::needs_read)};
+}
+
+Transfer Transport::write(std::string_view bytes) {
+  if (tls_) {
+    return tls_->write(bytes);
+  }
+  asio::error_code error;
+  const size_t written = socket_.write_some(asio::buffer(bytes), error);
+  return {written, obstacle_of(error, Obstacle::needs_write)};
+}
+
+size_t Transport::unread_bytes_max() const {
+  asio::error_code ignored;
+  return socket_.available(ignored) + (tls_ ? tls_->held_bytes_max() : 0);
+}
+
+bool Transport::has_undelivered_output() {
+  int bytes = 0;
+  return ioctl(socket_.native_handle(), SIOCOUTQ, &bytes) == 0 && bytes > 0;
+}
+
+void Transport::acknowledge_now() {
+  enable_tcp_option(TCP_QUICKACK);
+}
+
+void Transport::end_output() {
+  end_tls();
+  asio::error_code ignored;
+  socket_.shutdown(Socket::shutdown_send, ignored);
+}
+
+void Transport::close() {
+  end_tls();
+  asio::error_code ignored;
+  socket_.close(ignored);
+}
+
+// Fails harmlessly on a Unix socket.
+void Transport::enable_tcp_option(int option) {
+  const int on = 1;
+  setsockopt(socket_.native_handle(), IPPROTO_TCP, option, &on, sizeof on);
+}
+
+void Transport::end_tls() {
+  if (tls_) {
+    tls_->notify_close();
+    tls_.reset();
+  }
+}
+
+}  // namespace saekin::server

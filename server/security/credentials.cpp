@@ -1,0 +1,54 @@
+#include "server/security/credentials.h"
+
+#include <stdexcept>
+
+#include <spdlog/spdlog.h>
+
+namespace saekin::server {
+namespace {
+
+template <typename T, typename Load>
+bool reload(std::string_view what, std::mutex& mutex, std::shared_ptr<T>& current, Load load) {
+  try {
+    std::shared_ptr<T> loaded = load();
+    const std::lock_guard lock(mutex);
+    current.swap(loaded);
+  } catch (const std::runtime_error& error) {
+    spdlog::error("keeping the old {}: {}", what, error.what());
+    return false;
+  }
+  spdlog::info("reloaded the {}", what);
+  return true;
+}
+
+}  // namespace
+
+Credentials::Credentials(const Options& options)
+    : login_options_(options.login),
+      tls_options_(options.tls),
+      users_(std::make_shared<Users>(login_options_)),
+      tls_context_(tls_options_.enabled ? load_tls_context(tls_options_) : nullptr) {}
+
+bool Credentials::accepts(std::string_view name, std::string_view password) const {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Users> users = users_;
+  lock.unlock();
+  return users->accepts(name, password);
+}
+
+TlsContext Credentials::tls_context() const {
+  const std::lock_guard lock(mutex_);
+  return tls_context_;
+}
+
+bool Credentials::reload_users() {
+  return reload("users", mutex_, users_,
+                [this] { return std::make_shared<Users>(login_options_); });
+}
+
+bool Credentials::reload_certificates() {
+  return reload("certificates", mutex_, tls_context_,
+                [this] { return load_tls_context(tls_options_); });
+}
+
+}  // namespace saekin::server

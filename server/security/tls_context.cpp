@@ -1,0 +1,94 @@
+#include "server/security/tls_context.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+#include <stdexcept>
+#include <string_view>
+#include <system_error>
+
+#include <fmt/format.h>
+
+namespace saekin::server {
+namespace {
+
+void check_tls_call(int result, std::string_view option, std::string_view value) {
+  if (result != 1) {
+    throw std::runtime_error(fmt::format("{}: cannot use {}: {}", option, value, take_tls_error()));
+  }
+}
+
+void load_identity(SSL_CTX* context, const TlsOptions& options) {
+  // An encrypted key then fails to load, where OpenSSL would wait for someone to type its password.
+  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });
+  check_tls_call(SSL_CTX_use_certificate_chain_file(context, options.chain_file.c_str()),
+                 "ssl_chain_cert", options.chain_file);
+  const std::string& key_file = options.key_file.empty() ? options.chain_file : options.key_file;
+  const std::string as_key = key_file + " as the certificate's unencrypted key";
+  check_tls_call(SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM),
+                 "ssl_key", as_key);
+  check_tls_call(SSL_CTX_check_private_key(context), "ssl_key", as_key);
+}
+
+void ask_for_client_certificates(SSL_CTX* context, const TlsOptions& options) {
+  const char* const file = options.authorities_file.c_str();
+  check_tls_call(SSL_CTX_load_verify_file(context, file), "ssl_ca_cert", file);
+  SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(file));
+  const bool required = options.client_certificates == ClientCertificates::required;
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER | (required ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0),
+                     nullptr);
+}
+
+// Sessions are resumed from tickets that clients keep, so the server stores none.
+void configure_resumption(SSL_CTX* context, bool resumes) {
+  constexpr unsigned char application = 1;
+  SSL_CTX_set_session_id_context(context, &application, sizeof application);
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  if (!resumes) {
+    SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
+    SSL_CTX_set_num_tickets(context, 0);
+  }
+}
+
+}  // namespace
+
+TlsContext load_tls_context(const TlsOptions& options) {
+  ERR_clear_error();
+  TlsContext owner(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  SSL_CTX* const context = owner.get();
+  check_tls_call(context != nullptr ? 1 : 0, "-Z", "OpenSSL");
+
+  SSL_CTX_set_min_proto_version(context,
+                                options.needs_version_1_3 ? TLS1_3_VERSION : TLS1_2_VERSION);
+  // Requests mark their own ends, so a stream that is cut short cannot pass for a whole one.
+  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
+  // An idle connection holds no buffer, and unsent replies may move between attempts to send them.
+  SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE |
+                                SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+  SSL_CTX_set_read_ahead(context, 1);  // a record's header and body in one system call
+  if (!options.ciphers.empty()) {
+    check_tls_call(SSL_CTX_set_cipher_list(context, options.ciphers.c_str()), "ssl_ciphers",
+                   options.ciphers);
+  }
+  load_identity(context, options);
+  if (options.client_certificates != ClientCertificates::ignored) {
+    ask_for_client_certificates(context, options);
+  }
+  configure_resumption(context, options.resumes_sessions);
+  return owner;
+}
+
+std::string take_tls_error() {
+  const unsigned long error = ERR_get_error();
+  ERR_clear_error();
+  if (ERR_SYSTEM_ERROR(error)) {
+    return std::generic_category().message(ERR_GET_REASON(error));
+  }
+  if (ERR_GET_LIB(error) == ERR_LIB_PEM && ERR_GET_REASON(error) == PEM_R_NO_START_LINE) {
+    return "it holds no certificate in PEM format";
+  }
+  const char* const reason = ERR_reason_error_string(error);
+  return reason != nullptr ? reason : "the connection was lost";
+}
+
+}  // namespace saekin::server

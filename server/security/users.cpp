@@ -1,0 +1,84 @@
+#include "server/security/users.h"
+
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "server/setup/strings.h"
+#include "server/setup/text_file.h"
+
+namespace saekin::server {
+namespace {
+
+void check_length(std::string_view origin, std::string_view what, size_t bytes, size_t bytes_max) {
+  if (bytes == 0 || bytes > bytes_max) {
+    throw std::runtime_error(
+        fmt::format("{}: the {} must be 1 to {} bytes", origin, what, bytes_max));
+  }
+}
+
+}  // namespace
+
+Users::Users(const LoginOptions& options) {
+  if (!options.users_file.empty()) {
+    add_file(options.users_file, false);
+  }
+  if (!options.sasl_file.empty()) {
+    add_file(options.sasl_file, true);
+  }
+  if (!options.user.empty()) {
+    add("SAEKIN_USER and SAEKIN_PASSWORD", options.user, options.password);
+  }
+}
+
+bool Users::accepts(std::string_view name, std::string_view password) const {
+  const Digest offered = digest_of(name, password);
+  size_t matches = 0;
+  for (const Digest& known : digests_) {
+    matches += CRYPTO_memcmp(known.data(), offered.data(), offered.size()) == 0 ? 1 : 0;
+  }
+  return matches != 0;
+}
+
+// Digests are all of one length, so comparing them tells nothing of a password's.
+Users::Digest Users::digest_of(std::string_view name, std::string_view password) {
+  const std::string both = fmt::format("{}:{}{}", name.size(), name, password);
+  Digest digest{};
+  if (SHA256(reinterpret_cast<const unsigned char*>(both.data()), both.size(), digest.data()) ==
+      nullptr) {
+    throw std::bad_alloc();
+  }
+  return digest;
+}
+
+void Users::add(std::string_view origin, std::string_view name, std::string_view password) {
+  check_length(origin, "name", name.size(), name_bytes_max);
+  check_length(origin, "password", password.size(), password_bytes_max);
+  digests_.push_back(digest_of(name, password));
+}
+
+void Users::add_file(const std::string& path, bool names_may_have_hosts) {
+  const std::vector<Line> lines = read_lines(path);
+  if (lines.empty() || lines.size() > count_max) {
+    throw std::runtime_error(
+        fmt::format("{} lists {} users, and must list 1 to {}", path, lines.size(), count_max));
+  }
+  for (const auto& [origin, text] : lines) {
+    const size_t colon = text.find(':');
+    if (colon == std::string::npos) {
+      throw std::runtime_error(origin + ": there is no colon; expected user:password");
+    }
+    const std::string_view name = trim(std::string_view(text).substr(0, colon));
+    const std::string_view password = trim(std::string_view(text).substr(colon + 1));
+    add(origin, name, password);
+    // memcached's SASL library adds the server's host name to the name that a client sends.
+    if (names_may_have_hosts && name.find('@', 1) != std::string_view::npos) {
+      add(origin, name.substr(0, name.rfind('@')), password);
+    }
+  }
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "server/setup/options.h"
+
+namespace saekin::server {
+
+// Who may log in. A name may have several passwords, so that one can be replaced without a gap.
+class Users {
+ public:
+  static constexpr size_t name_bytes_max = 255;
+  static constexpr size_t password_bytes_max = 1024;
+  static constexpr size_t count_max = 10'000;
+
+  // Throws std::runtime_error if a source is unreadable, malformed or empty. The message names the
+  // file and the line, and never quotes them.
+  explicit Users(const LoginOptions& options);
+
+  // Takes the same time whether, and however nearly, the name and password match.
+  bool accepts(std::string_view name, std::string_view password) const;
+
+ private:
+  using Digest = std::array<unsigned char, 32>;
+
+  static Digest digest_of(std::string_view name, std::string_view password);
+  void add(std::string_view origin, std::string_view name, std::string_view password);
+  void add_file(const std::string& path, bool names_may_have_hosts);
+
+  std::vector<Digest> digests_;
+};
+
+}  // namespace saekin::server

@@ -1,0 +1,172 @@
+#include "server/setup/option_table.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <stdexcept>
+
+#include "server/setup/machine.h"
+#include "server/setup/strings.h"
+#include "server/setup/values.h"
+
+namespace saekin::server {
+namespace {
+
+using Text = std::string_view;
+
+constexpr size_t connections_max = size_t{1} << 24U;
+constexpr size_t seconds_max = size_t{1} << 30U;
+
+void add_addresses(Options& options, Text text) {
+  std::ranges::copy(parse_addresses(text), std::back_inserter(options.listen));
+}
+
+void set_protocols(Options& options, Text text) {
+  constexpr std::array choices{Protocols::all, Protocols::text, Protocols::binary};
+  options.protocols = choices[parse_choice(text, {"auto", "ascii", "binary"})];
+}
+
+void add_verbosity(Options& options, Text text) {
+  const bool is_number = std::isdigit(static_cast<unsigned char>(text.front())) != 0;
+  options.verbosity += is_number ? parse_number(text, 0, 3) : (parse_switch(text) ? 1 : 0);
+}
+
+// memcached's 3 asks for a certificate only at the first handshake, and here there is no other.
+void set_verify_mode(Options& options, Text text) {
+  using enum ClientCertificates;
+  constexpr std::array modes{ignored, checked_if_sent, required, required};
+  options.tls.client_certificates = modes[parse_number(text, 0, modes.size() - 1)];
+}
+
+void set_tls_version(Options& options, Text text) {
+  options.tls.needs_version_1_3 = parse_choice(text, {"2", "3", "tlsv1.2", "tlsv1.3"}) % 2 == 1;
+}
+
+void refuse_udp(Options& /*options*/, Text text) {
+  if (parse_port(text) != 0) {
+    throw std::invalid_argument("UDP is not supported; give 0 or leave the option out");
+  }
+}
+
+void refuse_key_format(Options& /*options*/, Text text) {
+  parse_choice(text, {"pem", "1"});
+}
+
+void refuse_memory_file(Options& /*options*/, Text /*text*/) {
+  throw std::invalid_argument("a warm restart from a memory file is not supported");
+}
+
+void refuse_prefix_statistics(Options& /*options*/, Text /*text*/) {
+  throw std::invalid_argument("statistics by key prefix are not supported");
+}
+
+// --config and --extended stand for other settings, and are replaced by those before any is
+// applied.
+void expanded_earlier(Options& /*options*/, Text /*text*/) {}
+
+// clang-format off
+constexpr auto table = std::to_array<Option>({
+    {"l", "listen", "ADDRESS", "Addresses, each with an optional :PORT; * is all (default: loopback)",
+     add_addresses},
+    {"p", "port", "PORT", "TCP port; 0 takes any free one (default: 11211)",
+     [](Options& o, Text text) { o.port = parse_port(text); }},
+    {"s", "unix-socket", "PATH", "Listen on a Unix socket, and not on TCP",
+     [](Options& o, Text text) { o.unix_socket = text; }},
+    {"a", "unix-mask", "MODE", "The socket's permissions, in octal (default: 700)",
+     [](Options& o, Text text) { o.unix_mask = parse_permissions(text); }},
+    {"c", "conn-limit", "COUNT", "Most connections at once (default: 1024)",
+     [](Options& o, Text text) { o.connections_max = parse_number(text, 1, connections_max); }},
+    {"b", "listen-backlog", "COUNT", "Most connections waiting to be accepted (default: 4096)",
+     [](Options& o, Text text) { o.backlog = static_cast<int>(parse_number(text, 0, connections_max)); }},
+    {"", "idle-timeout", "SECONDS", "Close a connection that is silent this long (default: 0, never)",
+     [](Options& o, Text text) { o.idle_seconds_max = parse_number(text, 0, seconds_max); }},
+    {"B", "protocol", "NAME", "ascii, binary or auto (default: auto)",
+     set_protocols},
+
+    {"m", "memory-limit", "MIB", "Memory for items (default: 70% of the container's limit, else a quarter of RAM)",
+     [](Options& o, Text text) { o.memory_bytes = parse_memory(text); }},
+    {"I", "max-item-size", "SIZE", "Largest item, in bytes, k or m (default: 1m)",
+     [](Options& o, Text text) { o.item_bytes_max = parse_item_limit(text); }},
+    {"M", "disable-evictions", "", "Refuse writes when memory is full, and evict nothing",
+     [](Options& o, Text text) { o.evict = !parse_switch(text); }},
+    {"", "buffer-limit", "MIB", "Memory for unfinished requests and unsent replies (default: 64, or 4 times -I)",
+     [](Options& o, Text text) { o.buffer_bytes_max = parse_memory(text); }},
+
+    {"Y", "auth-file", "FILE", "Require a login from this list of user:password lines",
+     [](Options& o, Text text) { o.login.users_file = text; }},
+    {"S", "enable-sasl", "", "Require a login from the list that MEMCACHED_SASL_PWDB names",
+     [](Options& o, Text text) { o.login.sasl = parse_switch(text); }},
+    {"F", "disable-flush-all", "", "Refuse to flush",
+     [](Options& o, Text text) { o.allows_flush = !parse_switch(text); }},
+    {"X", "disable-dumping", "", "Refuse to list keys",
+     [](Options& o, Text text) { o.allows_listing = !parse_switch(text); }},
+    {"A", "enable-shutdown", "", "Obey the shutdown command",
+     [](Options& o, Text text) { o.allows_shutdown = parse_switch(text); }},
+
+    {"Z", "enable-ssl", "", "Serve TLS, except on a Unix socket or an address behind notls:",
+     [](Options& o, Text text) { o.tls.enabled = parse_switch(text); }},
+    {"", "ssl-chain-cert", "FILE", "The server's certificate and its chain, in PEM",
+     [](Options& o, Text text) { o.tls.chain_file = text; }},
+    {"", "ssl-key", "FILE", "Its private key, if that is in another file",
+     [](Options& o, Text text) { o.tls.key_file = text; }},
+    {"", "ssl-verify-mode", "MODE", "Client certificates: 0 ignored, 1 checked if sent, 2 required (default: 0)",
+     set_verify_mode},
+    {"", "ssl-ca-cert", "FILE", "The authorities that sign them",
+     [](Options& o, Text text) { o.tls.authorities_file = text; }},
+    {"", "ssl-min-version", "VERSION", "tlsv1.2 or tlsv1.3 (default: tlsv1.2)",
+     set_tls_version},
+    {"", "ssl-ciphers", "LIST", "OpenSSL's cipher list, for TLS 1.2",
+     [](Options& o, Text text) { o.tls.ciphers = text; }},
+    {"", "ssl-session-cache", "", "Let clients resume TLS sessions",
+     [](Options& o, Text text) { o.tls.resumes_sessions = parse_switch(text); }},
+    {"", "ssl-handshake-timeout", "SECONDS", "Close a connection whose handshake takes longer (default: 10)",
+     [](Options& o, Text text) { o.tls.handshake_seconds_max = parse_number(text, 1, seconds_max); }},
+
+    {"t", "threads", "COUNT", "Worker threads (default: one for each usable core)",
+     [](Options& o, Text text) { o.threads = parse_number(text, 1, threads_max); }},
+    {"u", "user", "NAME", "User to become when started as root",
+     [](Options& o, Text text) { o.run_as = text; }},
+    {"d", "daemon", "", "Go into the background once listening",
+     [](Options& o, Text text) { o.daemon = parse_switch(text); }},
+    {"P", "pidfile", "FILE", "Keep the process id in this file",
+     [](Options& o, Text text) { o.pid_file = text; }},
+    {"r", "enable-coredumps", "", "Raise the limit on core files",
+     [](Options& o, Text text) { o.core_dumps = parse_switch(text); }},
+    {"v", "verbose", "", "Log clients' mistakes; given twice, every connection too",
+     add_verbosity},
+    {"o", "extended", "LIST", "memcached's extended options, such as idle_timeout=60,ssl_key=FILE",
+     expanded_earlier},
+    {"", "config", "FILE", "Read options from this file of name = value lines",
+     expanded_earlier},
+
+    {"U", "udp-port", "PORT", "", refuse_udp},
+    {"e", "memory-file", "FILE", "", refuse_memory_file},
+    {"D", "stat-key-prefix", "CHARACTER", "", refuse_prefix_statistics},
+    {"", "ssl-keyformat", "FORMAT", "", refuse_key_format},
+
+    {"f", "slab-growth-factor", "FACTOR", "", nullptr},
+    {"n", "slab-min-size", "BYTES", "", nullptr},
+    {"R", "max-reqs-per-event", "COUNT", "", nullptr},
+    {"N", "napi-ids", "COUNT", "", nullptr},
+    {"k", "lock-memory", "", "", nullptr},
+    {"L", "enable-largepages", "", "", nullptr},
+    {"C", "disable-cas", "", "", nullptr},
+    {"W", "disable-watch", "", "", nullptr},
+    {"", "logfile", "FILE", "", nullptr},  // a line of Debian's memcached.conf
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const Option> all_options() {
+  return table;
+}
+
+const Option* find_option(std::string_view name) {
+  std::string spelled = to_lower(name);
+  std::ranges::replace(spelled, '_', '-');
+  const auto* const found = std::ranges::find(table, spelled, &Option::name);
+  return found != table.end() ? found : nullptr;
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,128 @@
+#include "server/setup/read_options.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "server/setup/command_line.h"
+#include "server/setup/config_file.h"
+#include "server/setup/extended.h"
+#include "storage/store.h"
+
+namespace saekin::server {
+namespace {
+
+using Settings = std::vector<Setting>;
+
+// One connection may hold a request and a reply of the largest size, each with room to spare.
+constexpr size_t items_buffered_min = 4;
+
+// The last is the one that counts.
+const Setting* find_setting(const Settings& settings, std::string_view name) {
+  const auto found = std::find_if(settings.rbegin(), settings.rend(), [name](const Setting& each) {
+    return each.option->name == name;
+  });
+  return found != settings.rend() ? &*found : nullptr;
+}
+
+// Adds the settings of options that `settings` does not mention.
+void fall_back_on(const Settings& weaker, Settings& settings) {
+  const Settings stronger = settings;
+  std::ranges::copy_if(weaker, std::back_inserter(settings), [&](const Setting& setting) {
+    return find_setting(stronger, setting.option->name) == nullptr;
+  });
+}
+
+void apply_setting(const Setting& setting, Options& options) {
+  if (setting.value.empty()) {
+    throw std::runtime_error(setting.origin + ": a value is missing");
+  }
+  if (setting.option->apply == nullptr) {
+    options.ignored_options.emplace_back(setting.option->name);
+    return;
+  }
+  try {
+    setting.option->apply(options, setting.value);
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(fmt::format("{}: {}", setting.origin, error.what()));
+  }
+}
+
+Options defaults_for(const Machine& machine) {
+  const auto in_whole_mebibytes = [](size_t bytes) {
+    return std::min(bytes, storage::memory_bytes_max) / mebibyte * mebibyte;
+  };
+  Options options;
+  options.threads = std::min(machine.default_threads(), threads_max);
+  options.memory_bytes = in_whole_mebibytes(machine.default_memory_bytes());
+  options.memory_bytes_ceiling = in_whole_mebibytes(
+      std::min(machine.ram_bytes, machine.container.memory_bytes.value_or(machine.ram_bytes)));
+  return options;
+}
+
+void reconcile_sizes(Options& options, bool has_buffer_limit) {
+  if (options.item_bytes_max > options.memory_bytes / 2) {
+    throw std::runtime_error(
+        fmt::format("the item size limit (-I, {} bytes) is more than half the memory (-m, {} MiB)",
+                    options.item_bytes_max, options.memory_bytes / mebibyte));
+  }
+  const size_t buffer_bytes_min = items_buffered_min * options.item_bytes_max;
+  if (has_buffer_limit && options.buffer_bytes_max < buffer_bytes_min) {
+    throw std::runtime_error(fmt::format(
+        "--buffer-limit must be at least {} times the item size limit (-I)", items_buffered_min));
+  }
+  options.buffer_bytes_max = std::max(options.buffer_bytes_max, buffer_bytes_min);
+}
+
+void check_tls(const TlsOptions& tls) {
+  if (tls.enabled && tls.chain_file.empty()) {
+    throw std::runtime_error("-Z needs a certificate: give -o ssl_chain_cert=FILE");
+  }
+  if (!tls.enabled && !tls.chain_file.empty()) {
+    throw std::runtime_error("ssl_chain_cert is given, but TLS is off: add -Z, or leave it out");
+  }
+  if (tls.client_certificates != ClientCertificates::ignored && tls.authorities_file.empty()) {
+    throw std::runtime_error("ssl_verify_mode needs the authorities to trust: give ssl_ca_cert");
+  }
+}
+
+}  // namespace
+
+std::optional<Options> read_options(std::vector<std::string> arguments,
+                                    const Environment& environment, const Machine& machine,
+                                    std::ostream& out) {
+  // A container's command often starts with the program's name.
+  if (!arguments.empty() && (arguments.front() == "memcached" || arguments.front() == "saekin")) {
+    arguments.erase(arguments.begin());
+  }
+  const std::optional<Settings> flags = read_command_line(std::move(arguments), out);
+  if (!flags) {
+    return std::nullopt;
+  }
+
+  Options options = defaults_for(machine);
+  Settings settings;
+  const auto add_source = [&](const Settings& source) {
+    fall_back_on(expand_extended(source, options.ignored_options), settings);
+  };
+  add_source(*flags);
+  add_source(read_environment(environment, options.unknown_variables));
+  if (const Setting* config = find_setting(settings, "config"); config && !config->value.empty()) {
+    add_source(read_config_file(config->value));
+  }
+  add_source(read_defaults(environment));
+  for (const Setting& setting : settings) {
+    apply_setting(setting, options);
+  }
+
+  if (options.listen.empty()) {
+    options.listen.push_back({});
+  }
+  read_login(environment, options.login);
+  reconcile_sizes(options, find_setting(settings, "buffer-limit") != nullptr);
+  check_tls(options.tls);
+  return options;
+}
+
+}  // namespace saekin::server

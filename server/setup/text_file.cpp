@@ -1,0 +1,57 @@
+#include "server/setup/text_file.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <stdexcept>
+#include <string_view>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "server/setup/strings.h"
+
+namespace saekin::server {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string contents(text_file_bytes_max + 1, '\0');
+  file.read(contents.data(), static_cast<std::streamsize>(contents.size()));
+  if (file.good()) {
+    throw std::runtime_error(fmt::format("{} is larger than {} bytes", path, text_file_bytes_max));
+  }
+  if (!file.eof()) {
+    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+  }
+  contents.resize(static_cast<size_t>(file.gcount()));
+  return contents;
+}
+
+}  // namespace
+
+std::vector<Line> read_lines(const std::string& path) {
+  const std::string contents = read_file(path);
+  std::string_view rest = contents;
+  rest.remove_prefix(rest.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+
+  std::vector<Line> lines;
+  for (size_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(line.size());
+    rest.remove_prefix(std::min<size_t>(rest.starts_with("\r\n") ? 2 : 1, rest.size()));
+
+    std::string origin = fmt::format("{}:{}", path, number);
+    if (line.find('\0') != std::string_view::npos) {
+      throw std::runtime_error(origin + ": holds a zero byte, as UTF-16 does; save it as UTF-8");
+    }
+    if (const std::string_view text = trim(line); !text.empty() && !text.starts_with('#')) {
+      lines.push_back({std::move(origin), std::string(text)});
+    }
+  }
+  return lines;
+}
+
+}  // namespace saekin::server

@@ -1,0 +1,130 @@
+#include "server/setup/values.h"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "server/setup/strings.h"
+#include "storage/store.h"
+
+namespace saekin::server {
+namespace {
+
+constexpr size_t kibibyte = 1024;
+constexpr size_t gibibyte = 1024 * mebibyte;
+
+[[noreturn]] void expected(std::string_view text, std::string_view what) {
+  throw std::invalid_argument(fmt::format("'{}' is not {}", text, what));
+}
+
+std::optional<size_t> to_number(std::string_view text, int base = 10) {
+  size_t number = 0;
+  const char* const end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number, base);
+  return error == std::errc{} && rest == end ? std::optional(number) : std::nullopt;
+}
+
+std::optional<size_t> to_bytes(std::string_view text, size_t unit, size_t min, size_t max) {
+  const std::string lower = to_lower(text);
+  for (const auto& [suffix, bytes] : {std::pair('k', kibibyte), {'m', mebibyte}, {'g', gibibyte}}) {
+    if (lower.ends_with(suffix)) {
+      unit = bytes;
+      text.remove_suffix(1);
+    }
+  }
+  const std::optional<size_t> count = to_number(text);
+  if (!count || *count > max / unit || *count * unit < min) {
+    return std::nullopt;
+  }
+  return *count * unit;
+}
+
+ListenAddress parse_address(std::string_view text) {
+  constexpr std::string_view without_tls = "notls:";
+  ListenAddress address{.host = {}, .without_tls = text.starts_with(without_tls)};
+  std::string_view host = text.substr(address.without_tls ? without_tls.size() : 0);
+  const bool has_port = host.starts_with('[') ? host.find("]:") != std::string::npos
+                                              : std::ranges::count(host, ':') == 1;
+  if (has_port) {
+    address.port = parse_port(host.substr(host.rfind(':') + 1));
+    host = host.substr(0, host.rfind(':'));
+  }
+  if (host.starts_with('[') && host.ends_with(']')) {
+    host = host.substr(1, host.size() - 2);
+  }
+  if (host.empty()) {
+    expected(text, "an address");
+  }
+  address.host = host;
+  return address;
+}
+
+}  // namespace
+
+size_t parse_number(std::string_view text, size_t min, size_t max) {
+  const std::optional<size_t> number = to_number(text);
+  if (!number || *number < min || *number > max) {
+    expected(text, fmt::format("a whole number from {} to {}", min, max));
+  }
+  return *number;
+}
+
+uint16_t parse_port(std::string_view text) {
+  return static_cast<uint16_t>(parse_number(text, 0, std::numeric_limits<uint16_t>::max()));
+}
+
+uint32_t parse_permissions(std::string_view text) {
+  const std::optional<size_t> mode = to_number(text, 8);
+  if (!mode || *mode > 0777) {
+    expected(text, "an octal mode such as 660");
+  }
+  return static_cast<uint32_t>(*mode);
+}
+
+size_t parse_memory(std::string_view text) {
+  const auto bytes = to_bytes(text, mebibyte, storage::memory_bytes_min, storage::memory_bytes_max);
+  if (!bytes) {
+    expected(text, fmt::format("a whole number of MiB from {} to {}",
+                               storage::memory_bytes_min / mebibyte,
+                               storage::memory_bytes_max / mebibyte));
+  }
+  return *bytes;
+}
+
+size_t parse_item_limit(std::string_view text) {
+  const std::optional<size_t> bytes = to_bytes(text, 1, kibibyte, gibibyte);
+  if (!bytes) {
+    expected(text, "a size from 1k to 1024m");
+  }
+  return *bytes;
+}
+
+bool parse_switch(std::string_view text) {
+  return parse_choice(text, {"true", "false", "yes", "no", "on", "off", "1", "0"}) % 2 == 0;
+}
+
+size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices) {
+  const auto* const found = std::ranges::find(choices, to_lower(text));
+  if (found == choices.end()) {
+    expected(text, fmt::format("one of {}", fmt::join(choices, ", ")));
+  }
+  return static_cast<size_t>(found - choices.begin());
+}
+
+std::vector<ListenAddress> parse_addresses(std::string_view text) {
+  std::vector<ListenAddress> addresses;
+  for (const std::string& part : split(text, ",")) {
+    addresses.push_back(parse_address(part));
+  }
+  if (addresses.empty()) {
+    expected(text, "an address");
+  }
+  return addresses;
+}
+
+}  // namespace saekin::server

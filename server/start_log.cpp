@@ -1,0 +1,42 @@
+#include "server/start_log.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <spdlog/spdlog.h>
+
+#include "server/version.h"
+
+namespace saekin::server {
+
+void log_start(const Options& options, const std::deque<Listener>& listeners) {
+  if (!options.ignored_options.empty()) {
+    spdlog::info("these options of memcached's have no effect here: {}",
+                 fmt::join(options.ignored_options, ", "));
+  }
+  if (!options.unknown_variables.empty()) {
+    spdlog::warn("these variables match no option: {}", fmt::join(options.unknown_variables, ", "));
+  }
+  if (!options.login.is_required() && !std::ranges::all_of(listeners, &Listener::is_local)) {
+    spdlog::warn(
+        "listening beyond loopback with no login: whoever can connect can read and change every "
+        "item. Give -Y FILE, or SAEKIN_USER and SAEKIN_PASSWORD");
+  }
+
+  std::vector<std::string> addresses;
+  addresses.reserve(listeners.size());
+  for (const Listener& listener : listeners) {
+    addresses.push_back(listener.address() + (listener.uses_tls() ? " (TLS)" : ""));
+  }
+  spdlog::info("saekin {} listening on {}{}", saekin_version, fmt::join(addresses, ", "),
+               options.login.is_required() ? "; login required" : "");
+  spdlog::info(
+      "limits: memory {} MiB ({} when full), item size {} bytes, buffers {} MiB, "
+      "connections {}, threads {}",
+      options.memory_bytes / mebibyte, options.evict ? "evicts" : "refuses writes",
+      options.item_bytes_max, options.buffer_bytes_max / mebibyte, options.connections_max,
+      options.threads);
+}
+
+}  // namespace saekin::server

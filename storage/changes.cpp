@@ -1,0 +1,155 @@
+#include "storage/changes.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <limits>
+#include <string>
+
+namespace saekin::storage {
+namespace {
+
+// For a change that builds on the item, whose key keeps its spelling.
+Marks marks_after(const Item& item, Marks marks) {
+  marks.binary_key = item.usage.binary_key;
+  return marks;
+}
+
+// Even an outdated value may be newer than the one that is there. It does not prolong the item's
+// life or end a claim on it.
+Result overwrite_as_stale(Place& place, Contents contents, Marks marks) {
+  contents.expiry = place.item()->expiry;
+  marks.stale = true;
+  marks.claimed = place.item()->usage.claimed;
+  return place.put(contents, marks);
+}
+
+Result put_number(Place& place, uint64_t number, Contents contents, const Marks& marks) {
+  std::array<char, std::numeric_limits<uint64_t>::digits10 + 1> digits{};
+  contents.value = {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
+  Result result = place.put(contents, marks);
+  result.number = number;
+  return result;
+}
+
+}  // namespace
+
+Result overwrite(Place& place, const Write& request) {
+  const Item* const item = place.item();
+  if (item == nullptr) {
+    if (request.cas || request.mode == WriteMode::replace) {
+      return {Outcome::not_found};
+    }
+  } else if (place.cas_differs(request.cas)) {
+    const bool accepted = request.accepts_old_cas && *request.cas < item->cas;
+    return accepted ? overwrite_as_stale(place, request.contents, request.marks)
+                    : Result{Outcome::cas_differs};
+  } else if (request.mode == WriteMode::add && !request.cas) {
+    return {Outcome::exists};
+  }
+  return place.put(request.contents, request.marks);
+}
+
+Result concatenate(Place& place, const Write& request, size_t room_bytes) {
+  const Item* const item = place.item();
+  if (item == nullptr) {
+    return request.creates ? place.put(request.contents, request.marks)
+                           : Result{Outcome::not_stored};
+  }
+  if (place.cas_differs(request.cas)) {
+    return {Outcome::cas_differs};
+  }
+  const std::string_view addition = request.contents.value;
+  const size_t joined_bytes = item->value_bytes() + addition.size();
+  if (room_taken(joined_bytes, item->flags()) > room_bytes) {
+    return {Outcome::not_stored};
+  }
+  const bool at_end = request.mode == WriteMode::append;
+  std::string joined(joined_bytes, '\0');
+  item->copy_value(joined.data() + (at_end ? 0 : addition.size()));
+  std::ranges::copy(addition, joined.data() + (at_end ? item->value_bytes() : 0));
+  return place.put({.value = joined, .flags = item->flags(), .expiry = item->expiry},
+                   marks_after(*item, request.marks));
+}
+
+Result apply(Place& place, const Count& request) {
+  const Item* const item = place.item();
+  if (item == nullptr) {
+    if (!request.initial) {
+      return {Outcome::not_found};
+    }
+    return put_number(place, *request.initial, {.expiry = request.expiry}, request.marks);
+  }
+  if (place.cas_differs(request.cas)) {
+    return {Outcome::cas_differs};
+  }
+  const std::optional<uint64_t> number = parse_counter(item->value());
+  if (!number) {
+    return {Outcome::not_a_number};
+  }
+  return put_number(place, step_counter(*number, request.direction, request.delta),
+                    {.flags = item->flags(), .expiry = request.new_expiry.value_or(item->expiry)},
+                    marks_after(*item, request.marks));
+}
+
+Result apply(Place& place, const Invalidate& request) {
+  const Item* const item = place.item();
+  if (item == nullptr) {
+    return {Outcome::not_found};
+  }
+  if (place.cas_differs(request.cas)) {
+    return {Outcome::cas_differs};
+  }
+  const UnixTime expiry = request.new_expiry.value_or(item->expiry);
+  const Marks marks = marks_after(*item, request.marks);
+  if (request.empties_value) {
+    return place.put({.expiry = expiry}, marks);
+  }
+  place.mark(marks);
+  place.set_expiry(expiry);
+  return {Outcome::ok};
+}
+
+Result erase(Place& place, std::optional<uint64_t> cas) {
+  if (place.item() == nullptr) {
+    return {Outcome::not_found};
+  }
+  if (place.cas_differs(cas)) {
+    return {Outcome::cas_differs};
+  }
+  place.drop();
+  return {Outcome::ok};
+}
+
+Fetched apply(Place& place, const Fetch& request) {
+  Fetched fetched{.outcome = Outcome::ok, .created = place.item() == nullptr};
+  if (fetched.created) {
+    fetched.outcome = request.expiry_if_created
+                          ? place.put({.expiry = *request.expiry_if_created}, request.marks).outcome
+                          : Outcome::not_found;
+    if (fetched.outcome != Outcome::ok) {
+      return {fetched.outcome};
+    }
+  }
+
+  const Item& item = *place.item();
+  fetched.usage_before = item.usage;
+  fetched.expiry_before = item.expiry;
+  if (request.new_expiry && !fetched.created) {
+    place.set_expiry(*request.new_expiry);
+  }
+  if (request.counts_as_read) {
+    place.note_read();
+  }
+
+  const UnixTime expiry = request.refills_by_new_expiry ? item.expiry : fetched.expiry_before;
+  const bool needs_refill = fetched.created || item.usage.stale || expiry < request.refill_before;
+  if (needs_refill && !item.usage.claimed) {
+    place.claim();
+    fetched.won_claim = true;
+  }
+  fetched.item = place.release();
+  return fetched;
+}
+
+}  // namespace saekin::storage

@@ -1,0 +1,28 @@
+// What each operation does to its key's place. One that answers no_memory has changed nothing, and
+// may be run again.
+
+#pragma once
+
+#include <cstddef>
+
+#include "storage/operations.h"
+#include "storage/place.h"
+
+namespace saekin::storage {
+
+// Set, add and replace.
+Result overwrite(Place& place, const Write& request);
+// Append and prepend. `room_bytes` is for the value and, if there are any, its flags.
+Result concatenate(Place& place, const Write& request, size_t room_bytes);
+Result apply(Place& place, const Count& request);
+Result apply(Place& place, const Invalidate& request);
+Result erase(Place& place, std::optional<uint64_t> cas);
+// Unless it fails, takes the place's lock into its answer.
+Fetched apply(Place& place, const Fetch& request);
+
+// What counts towards `room_bytes`.
+constexpr size_t room_taken(size_t value_bytes, uint32_t flags) {
+  return value_bytes + (flags != 0 ? sizeof flags : 0);
+}
+
+}  // namespace saekin::storage

@@ -1,0 +1,113 @@
+// What can be asked of the store, and what it answers.
+
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+#include "storage/counter.h"
+#include "storage/expiry.h"
+#include "storage/items/item.h"
+#include "storage/shard_mutex.h"
+
+namespace saekin::storage {
+
+enum class Outcome : uint8_t {
+  ok,
+  not_found,
+  exists,       // an add met an item
+  cas_differs,  // the item has changed since the CAS given was read
+  not_stored,   // an append or prepend met no item, or would make it too large
+  too_large,
+  not_a_number,
+  no_memory,
+};
+
+enum class WriteMode : uint8_t { set, add, replace, append, prepend };
+
+constexpr bool is_concatenation(WriteMode mode) {
+  return mode == WriteMode::append || mode == WriteMode::prepend;
+}
+
+struct Write {
+  WriteMode mode = WriteMode::set;
+  Contents contents;  // append and prepend use the value alone
+  // Makes set, add and replace alike a compare-and-swap, and guards append and prepend.
+  std::optional<uint64_t> cas{};
+  // With a `cas` lower than the item's, writes all the same, but leaves the item stale.
+  bool accepts_old_cas = false;
+  // An append or prepend that meets no item stores the contents.
+  bool creates = false;
+  Marks marks{};
+};
+
+struct Count {
+  Direction direction = Direction::up;
+  uint64_t delta = 1;
+  // Stored as it is, with `expiry`, if the key is missing. Without it, a missing key is not found.
+  std::optional<uint64_t> initial{};
+  UnixTime expiry = never;
+  std::optional<uint64_t> cas{};
+  std::optional<UnixTime> new_expiry{};  // for a counter that is there already
+  Marks marks{};
+};
+
+struct [[nodiscard]] Result {
+  Outcome outcome;
+  bool created = false;  // the key was missing before
+  UnixTime expiry_before = never;
+  // Of the item written.
+  uint64_t cas = 0;
+  uint64_t value_bytes = 0;
+  uint64_t number = 0;  // if it is a counter
+};
+
+// An item, or none, with its shard locked. Copy out what is needed and let it go: the holder must
+// not call the store, and others are waiting.
+class [[nodiscard]] LockedItem {
+ public:
+  LockedItem() = default;
+  LockedItem(std::unique_lock<ShardMutex> lock, const Item* item)
+      : lock_(std::move(lock)), item_(item) {}
+
+  explicit operator bool() const { return item_ != nullptr; }
+  const Item& operator*() const { return *item_; }
+  const Item* operator->() const { return item_; }
+
+ private:
+  std::unique_lock<ShardMutex> lock_;
+  const Item* item_ = nullptr;
+};
+
+// A get that also settles which client is to refill the item, so that a crowd does not all do it.
+// The first to meet an item that is new, stale or about to expire wins the claim.
+struct Fetch {
+  bool counts_as_read = true;
+  std::optional<UnixTime> new_expiry{};
+  // Makes an empty item, with these marks, if the key is missing.
+  std::optional<UnixTime> expiry_if_created{};
+  Marks marks{};
+  // An item is about to expire if its expiry, before or after the change, is earlier than this.
+  UnixTime refill_before = 0;
+  bool refills_by_new_expiry = false;
+};
+
+struct [[nodiscard]] Fetched {
+  Outcome outcome;
+  LockedItem item{};
+  bool created = false;
+  bool won_claim = false;
+  Usage usage_before{};
+  UnixTime expiry_before = never;
+};
+
+// A delete that leaves the key in place.
+struct Invalidate {
+  bool empties_value = false;
+  std::optional<UnixTime> new_expiry{};
+  std::optional<uint64_t> cas{};
+  Marks marks{};  // say whether the item is left stale
+};
+
+}  // namespace saekin::storage

@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+require 'dalli'
+require 'logger'
+
+Dalli.logger = Logger.new($stderr)
+
+def say(*words)
+  puts words.map { |word| word.to_s.b }.join(' ')
+end
+
+options = { username: ENV.fetch('LOGIN_USER', nil), password: ENV.fetch('LOGIN_PASSWORD', nil) }
+if ENV.key?('CA_FILE')
+  options[:ssl_context] = OpenSSL::SSL::SSLContext.new
+  options[:ssl_context].set_params(ca_file: ENV.fetch('CA_FILE'))
+end
+client = Dalli::Client.new("localhost:#{ENV.fetch('PORT')}", options)
+orders = ENV.fetch('ORDERS_KEY')
+raw = { raw: true }
+
+say 'ids', client.incr('seq::user', 1, 0, 1001), client.incr('seq::user')
+client.add('user::1001', '{"name":"김민지"}', 0, raw)
+say 'email claimed', client.add('email::minji@example.com', '1001', 0, raw).is_a?(Integer)
+say 'email claimed again', client.add('email::minji@example.com', '1002', 0, raw).is_a?(Integer)
+profile, cas = client.get_cas("user::#{client.get('email::minji@example.com')}")
+say 'login', profile
+say 'cas', client.set_cas('user::1001', '{"name":"이민지"}', cas, 0, raw).is_a?(Integer)
+say 'stale cas', client.set_cas('user::1001', '{}', cas, 0, raw).is_a?(Integer)
+client.set(orders, '녹차', 0, raw)
+keys = ['user::1001', orders, 'user::1002']
+# This version's get_multi fails inside the client over TLS, whatever the server.
+found = options[:ssl_context] ? keys.to_h { |key| [key, client.get(key)] } : client.get_multi(keys)
+found = found.compact.transform_keys(&:b)
+say 'multiget', *keys.map { |key| found.fetch(key.b, 'missing') }
+say 'deleted', client.delete('user::1001') && client.get('user::1001').nil?

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string_view>
+
+#include "server/dialects/session.h"
+#include "tests/storage/test_store.h"
+
+namespace saekin::server {
+
+// A session on a store of its own, fed as a connection feeds it.
+class Peer {
+ public:
+  explicit Peer(size_t item_bytes_max, LoginOptions login = {})
+      : store({.memory_bytes = mebibyte, .item_bytes_max = item_bytes_max}),
+        options_(with_login(std::move(login))) {}
+
+  // One turn.
+  Pause feed(std::string_view bytes) {
+    held.append(bytes);
+    const Progress progress = session_.serve(held.view(), batches_, context_, output);
+    held.consume(progress.consumed_bytes);
+    return progress.pause;
+  }
+
+  storage::TestStore store;
+  protocol::Buffer held;
+  protocol::Buffer output;
+
+ private:
+  static Options with_login(LoginOptions login) {
+    Options options;
+    options.login = std::move(login);
+    return options;
+  }
+
+  Options options_;
+  Statistics statistics_{options_, store};
+  Credentials credentials_{options_};
+  Context context_{{options_, store, statistics_, credentials_}};
+  Batches batches_;
+  Session session_;
+};
+
+}  // namespace saekin::server
