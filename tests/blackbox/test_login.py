@@ -128,3 +128,8 @@ def test_listening_widely_without_a_login_is_a_warning(start, users):
     assert "no login" in start("-l", "0.0.0.0").log()
     assert "no login" not in start("-l", "0.0.0.0", "-Y", users).log()
     assert "no login" not in start().log()
+
+
+def test_a_server_without_users_knows_no_login(client):
+    assert client.call(BINARY_LOGIN).status == Status.UNKNOWN
+    assert client.set(b"key", b"value") == Status.OK
