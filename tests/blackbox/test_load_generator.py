@@ -87,7 +87,8 @@ def test_fixed_rate_counts_a_stall_against_every_operation_due(saekin, client):
 
 
 def test_an_interrupted_run_reports_what_it_did(saekin, client):
-    command = [BUILD / "saekin-bench", *f"-p {saekin.port} --no-fill --seconds 50 --json -q".split()]
+    flags = f"-p {saekin.port} --no-fill --seconds 50 --json -q"
+    command = [BUILD / "saekin-bench", *flags.split()]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as running:
         wait_for(lambda: client.stat("cmd_get") > 0)
         running.send_signal(signal.SIGINT)

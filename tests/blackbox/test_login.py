@@ -110,7 +110,8 @@ def test_sighup_takes_a_new_list_and_keeps_the_old_if_it_is_bad(guarded, users):
     logged_in.call(BINARY_LOGIN)
     users.write_text("app:hunter3")
     guarded.hang_up("reloaded the users")
-    for spoil in (lambda: users.write_text("app hunter4"), lambda: users.write_text(""), users.unlink):
+    spoils = [lambda: users.write_text("app hunter4"), lambda: users.write_text(""), users.unlink]
+    for spoil in spoils:
         spoil()
         guarded.hang_up("keeping the old users")
     assert (status_of(b"hunter2"), status_of(b"hunter3")) == (Status.AUTH_FAILURE, Status.OK)

@@ -57,7 +57,8 @@ def test_losses_are_counted_and_reset_zeroes_only_counts(start):
     assert (stats["reclaimed"], stats["expired_unfetched"]) == ("2", "1")
     server.connect().batch(store(b"%d" % n, bytes(1000), Op.SETQ) for n in range(8000))
     stats = text.stats()
-    assert int(stats["evictions"]) == int(stats["evicted_unfetched"]) == 8000 - int(stats["curr_items"])
+    assert stats["evictions"] == stats["evicted_unfetched"]
+    assert int(stats["evictions"]) == 8000 - int(stats["curr_items"])
 
     assert text.batch("stats reset|") == "RESET|"
     after = text.stats()

@@ -12,7 +12,8 @@ def test_all_protocols_share_items_flags_and_cas(client, text):
     key = "1001::주문"
     client.set(key.encode(), b"9", flags=7)
     cas = client.call(frame(Op.GET, key.encode())).cas
-    assert text.batch(f"gets {key}|mg {key} c f v|") == f"VALUE {key} 7 1 {cas}|9|END|VA 1 c{cas} f7|9|"
+    assert text.batch(f"gets {key}|") == f"VALUE {key} 7 1 {cas}|9|END|"
+    assert text.batch(f"mg {key} c f v|") == f"VA 1 c{cas} f7|9|"
     assert text.batch(f"cas {key} 0 0 2 {cas}|10|decr {key} 1|") == "STORED|9|"
     assert client.get(key.encode()) == b"9"
 
@@ -31,13 +32,17 @@ def test_a_key_that_a_line_cannot_hold_is_echoed_in_base64(client, text):
         ("mg k N30 E7 c|mg k E8 c|", "HD c7 W|HD c7 Z|"),
         ("ms k 1 E7|v|mg k C7 v s|mg k C8 v|", "HD|HD s1|VA 1|v|"),
         ("ms k 1 s|v|ms k 2 MA s|vv|ms k 1 ME s|v|", "HD s1|HD s3|NS|"),
-        ("ms k 1 MA|v|ms k 1 MA N0 F3|a|ms k 1 MP N-1 F4|b|mg k v f t|", "NS|HD|HD|VA 2 f3 t-1|ba|"),
+        (
+            "ms k 1 MA|v|ms k 1 MA N0 F3|a|ms k 1 MP N-1 F4|b|mg k v f t|",
+            "NS|HD|HD|VA 2 f3 t-1|ba|",
+        ),
         ("ms k 1 MA N-1|v|mg k|", "HD|EN|"),
         ("ms k 1 F3|v|md k x|mg k v f|md k x I|mg k v|md no x|", "HD|HD|VA 0 f0||HD|VA 0 X W||NF|"),
         ("ma k N0 q v|ma k q v|ma k v|", "VA 1|2|"),
         ("ms k 1|v|mg k T-1 t|mg k|", "HD|HD t0|EN|"),
         ("ms YQ== 1 b|1|ma a|ms a 1 MA|0|mg a k v|", "HD|HD|HD|VA 2 kYQ== b|20|"),
-        ("md k z|ma k Dx|", "CLIENT_ERROR invalid flag|CLIENT_ERROR bad token in command line format|"),
+        ("md k z|", "CLIENT_ERROR invalid flag|"),
+        ("ma k Dx|", "CLIENT_ERROR bad token in command line format|"),
         ("set k 0 2147483648 1|v|get k|set k 0 4294967295 1|v|get k|", "STORED|END|STORED|END|"),
     ],
 )

@@ -18,7 +18,8 @@ def connect(name):
     if name == "pylibmc":
         login = {"username": USER, "password": PASSWORD} if USER else {}
         binary = os.environ["PROTOCOL"] == "binary"
-        return pylibmc.Client([f"127.0.0.1:{PORT}"], binary=binary, behaviors={"cas": True}, **login)
+        servers = [f"127.0.0.1:{PORT}"]
+        return pylibmc.Client(servers, binary=binary, behaviors={"cas": True}, **login)
     if name == "bmemcached":
         return bmemcached.Client([f"127.0.0.1:{PORT}"], USER, PASSWORD, tls_context=TLS)
     client = pymemcache.Client(

@@ -113,7 +113,9 @@ def test_a_wrong_password_gets_nowhere(deploy, client_name):
     assert stats["curr_items"] == "0" and stats["auth_errors"] != "0"
 
 
-@pytest.mark.parametrize("protocol, guard", [("binary", "plain"), ("binary", "login"), ("text", "plain")])
+@pytest.mark.parametrize(
+    "protocol, guard", [("binary", "plain"), ("binary", "login"), ("text", "plain")]
+)
 def test_php_sessions(deploy, protocol, guard):
     server, environment = deploy(protocol, guard)
     visits = [output_of("php", HERE / "session.php", env=environment) for _ in range(3)]
@@ -128,7 +130,9 @@ def test_php_lists_every_key(saekin, text):
     assert set(output_of("php", "-r", code).split()) == {f"key{number}" for number in range(1000)}
 
 
-@pytest.mark.parametrize("protocol, guard", [("binary", "plain"), ("binary", "login"), ("text", "plain")])
+@pytest.mark.parametrize(
+    "protocol, guard", [("binary", "plain"), ("binary", "login"), ("text", "plain")]
+)
 def test_libmemcached_tools(deploy, tmp_path, protocol, guard):
     server, environment = deploy(protocol, guard)
     flags = [f"--servers=127.0.0.1:{server.port}"]
