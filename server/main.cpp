@@ -9,10 +9,10 @@
 int main(int argc, char** argv) {
   using namespace saekin::server;
   try {
-    if (auto options = read_options({argv + 1, argv + argc}, process_environment(),
-                                    Machine::inspect(), std::cout)) {
+    if (const auto options = read_options({argv + 1, argv + argc}, process_environment(),
+                                          Machine::inspect(), std::cout)) {
       start_logging(options->verbosity);
-      serve(std::move(*options));
+      serve(*options);
     }
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {

@@ -148,7 +148,7 @@ class Server {
 
 }  // namespace
 
-void serve(Options options) {
+void serve(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);     // a client, or the log's reader, may go away
   mallopt(M_ARENA_MAX, 4);           // each keeps some freed buffers, and few requests allocate
   Credentials credentials(options);  // while files that only root can read are within reach

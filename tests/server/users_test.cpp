@@ -23,11 +23,10 @@ std::string complaint_about_users(const std::string& path) {
 }
 
 TEST(Users, ReadsTheFileHoweverItWasSaved) {
-  for (const char* contents : {"app:s3:c #ret\n민지:암호\n", "app:s3:c #ret\n민지:암호",
-                               "app:s3:c #ret\r\n민지:암호\r\n", "app:s3:c #ret\r민지:암호\r",
-                               "\xef\xbb\xbf"
-                               "app:s3:c #ret\n민지:암호\n",
-                               "\n# who may log in\n app : s3:c #ret \n\t\n\n민지:암호\t\n\n"}) {
+  for (const char* contents :
+       {"app:s3:c #ret\n민지:암호\n", "app:s3:c #ret\n민지:암호", "app:s3:c #ret\r\n민지:암호\r\n",
+        "app:s3:c #ret\r민지:암호\r", "\ufeffapp:s3:c #ret\n민지:암호\n",
+        "\n# who may log in\n app : s3:c #ret \n\t\n\n민지:암호\t\n\n"}) {
     const TemporaryFile file(contents);
     const Users users({.users_file = file.path()});
     EXPECT_TRUE(users.accepts("app", "s3:c #ret") && users.accepts("민지", "암호")) << contents;
