@@ -7,9 +7,14 @@ add_library(saekin_load STATIC
   load/report.cpp
   load/runner.cpp
   load/sender.cpp
+  load/socket.cpp
   load/trace_file.cpp
+  load/trials/conversation.cpp
+  load/trials/trials.cpp
+  load/trials/user_table.cpp
   load/workloads/accounts.cpp
-  load/workloads/items.cpp)
+  load/workloads/items.cpp
+  load/workloads/lists.cpp)
 group_by_folder(saekin_load)
 target_link_libraries(saekin_load
   PUBLIC saekin_protocol

@@ -4,8 +4,9 @@ ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS build
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      g++ cmake ninja-build libasio-dev libcli11-dev libfmt-dev liblzma-dev libspdlog-dev \
-      libssl-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
+      g++ cmake ninja-build libabsl-dev libasio-dev libcli11-dev libfmt-dev liblzma-dev \
+      libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev \
+      nlohmann-json3-dev zlib1g-dev
 WORKDIR /source
 COPY CMakeLists.txt CMakePresets.json ./
 COPY protocol protocol
@@ -19,7 +20,8 @@ RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OF
 # The user and the second name of the program are those of memcached's image.
 FROM ${BASE}
 RUN apt-get update \
- && apt-get install -y --no-install-recommends libspdlog1.10 libssl3 \
+ && apt-get install -y --no-install-recommends \
+      libabsl20220623 libsimdjson14 libspdlog1.10 libssl3 libtomlplusplus3 libutf8proc2 \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin memcache \
  && ln -s saekin /usr/local/bin/memcached

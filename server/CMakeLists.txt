@@ -7,6 +7,7 @@ add_library(saekin_server STATIC
   dialects/session.cpp
   dialects/text/admin_handlers.cpp
   dialects/text/classic_handlers.cpp
+  dialects/text/exchange.cpp
   dialects/text/key_listing.cpp
   dialects/text/meta_exchange.cpp
   dialects/text/meta_handlers.cpp
@@ -33,6 +34,7 @@ add_library(saekin_server STATIC
   setup/option_table.cpp
   setup/process.cpp
   setup/read_options.cpp
+  setup/rules_file.cpp
   setup/strings.cpp
   setup/text_file.cpp
   setup/values.cpp
@@ -40,7 +42,7 @@ add_library(saekin_server STATIC
 group_by_folder(saekin_server)
 target_link_libraries(saekin_server
   PUBLIC saekin_protocol saekin_storage
-  PRIVATE asio CLI11::CLI11 OpenSSL::SSL spdlog::spdlog)
+  PRIVATE asio CLI11::CLI11 OpenSSL::SSL spdlog::spdlog tomlplusplus::tomlplusplus)
 target_compile_definitions(saekin_server PUBLIC SAEKIN_VERSION="${PROJECT_VERSION}")
 
 add_executable(saekin main.cpp)

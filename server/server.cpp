@@ -113,7 +113,8 @@ class Server {
             .threads = options_.threads,
             .hash_seed = random_seed(),
             .start_time = started_at_,
-            .on_first_eviction = warn};
+            .on_first_eviction = warn,
+            .rules = options_.rules};
   }
 
   // Runs as each second begins. The wall clock is read only at the start, so that setting it

@@ -6,6 +6,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/setup/rules_file.h"
 #include "server/version.h"
 
 namespace saekin::server {
@@ -22,6 +23,10 @@ void log_start(const Options& options, const std::deque<Listener>& listeners) {
     spdlog::warn(
         "listening beyond loopback with no login: whoever can connect can read and change every "
         "item. Give -Y FILE, or SAEKIN_USER and SAEKIN_PASSWORD");
+  }
+
+  if (!options.rules.empty()) {
+    spdlog::info("rules from {}: {}", options.rules_file, summarise(options.rules));
   }
 
   std::vector<std::string> addresses;

@@ -1,17 +1,36 @@
 add_library(saekin_storage STATIC
   changes.cpp
   counter.cpp
+  item_space.cpp
   items/item_records.cpp
   items/table.cpp
   key.cpp
   memory/block_pool.cpp
+  memory/cells.cpp
   memory/log.cpp
   reclaimer.cpp
+  rules/children.cpp
+  rules/list_index.cpp
+  rules/lookup.cpp
+  rules/pages.cpp
+  rules/record_indexes.cpp
+  rules/records.cpp
+  rules/rule.cpp
+  rules/rulebook.cpp
+  rules/sequence.cpp
+  rules/sorted_lists.cpp
+  rules/tally.cpp
+  rules/terms.cpp
+  rules/unicode.cpp
+  rules/unique_index.cpp
   shard.cpp
   shard_mutex.cpp
   store.cpp)
 group_by_folder(saekin_storage)
-target_link_libraries(saekin_storage PUBLIC Threads::Threads)
+target_link_libraries(saekin_storage
+  PUBLIC Threads::Threads
+  PRIVATE absl::btree absl::inlined_vector absl::strings nlohmann_json::nlohmann_json
+    simdjson::simdjson ${UTF8PROC_LIBRARY})
 # xxHash is compiled in from its header.
 target_include_directories(saekin_storage SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # Even in a debug build, or the tests that fill the store would take minutes.

@@ -32,8 +32,6 @@ Result put_number(Place& place, uint64_t number, Contents contents, const Marks&
   return result;
 }
 
-}  // namespace
-
 Result overwrite(Place& place, const Write& request) {
   const Item* const item = place.item();
   if (item == nullptr) {
@@ -70,6 +68,13 @@ Result concatenate(Place& place, const Write& request, size_t room_bytes) {
   std::ranges::copy(addition, joined.data() + (at_end ? item->value_bytes() : 0));
   return place.put({.value = joined, .flags = item->flags(), .expiry = item->expiry},
                    marks_after(*item, request.marks));
+}
+
+}  // namespace
+
+Result apply(Place& place, const Write& request, size_t room_bytes) {
+  return is_concatenation(request.mode) ? concatenate(place, request, room_bytes)
+                                        : overwrite(place, request);
 }
 
 Result apply(Place& place, const Count& request) {
@@ -124,11 +129,12 @@ Result erase(Place& place, std::optional<uint64_t> cas) {
 Fetched apply(Place& place, const Fetch& request) {
   Fetched fetched{.outcome = Outcome::ok, .created = place.item() == nullptr};
   if (fetched.created) {
-    fetched.outcome = request.expiry_if_created
-                          ? place.put({.expiry = *request.expiry_if_created}, request.marks).outcome
-                          : Outcome::not_found;
-    if (fetched.outcome != Outcome::ok) {
-      return {fetched.outcome};
+    if (!request.expiry_if_created) {
+      return {Outcome::not_found};
+    }
+    const Result result = place.put({.expiry = *request.expiry_if_created}, request.marks);
+    if (result.outcome != Outcome::ok) {
+      return {.outcome = result.outcome, .refusal = result.refusal};
     }
   }
 
@@ -144,7 +150,7 @@ Fetched apply(Place& place, const Fetch& request) {
 
   const UnixTime expiry = request.refills_by_new_expiry ? item.expiry : fetched.expiry_before;
   const bool needs_refill = fetched.created || item.usage.stale || expiry < request.refill_before;
-  if (needs_refill && !item.usage.claimed) {
+  if (needs_refill && request.may_claim && !item.usage.claimed) {
     place.claim();
     fetched.won_claim = true;
   }

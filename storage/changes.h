@@ -10,10 +10,8 @@
 
 namespace saekin::storage {
 
-// Set, add and replace.
-Result overwrite(Place& place, const Write& request);
-// Append and prepend. `room_bytes` is for the value and, if there are any, its flags.
-Result concatenate(Place& place, const Write& request, size_t room_bytes);
+// An append or prepend may fill `room_bytes` with the value and, if there are any, its flags.
+Result apply(Place& place, const Write& request, size_t room_bytes);
 Result apply(Place& place, const Count& request);
 Result apply(Place& place, const Invalidate& request);
 Result erase(Place& place, std::optional<uint64_t> cas);

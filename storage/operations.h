@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "storage/counter.h"
 #include "storage/expiry.h"
@@ -22,6 +24,26 @@ enum class Outcome : uint8_t {
   too_large,
   not_a_number,
   no_memory,
+  conflict,  // a rule forbids it as things stand
+  invalid,   // a rule forbids it always
+};
+
+// Why a rule refuses. They are all in rules/causes.h.
+struct Cause {
+  Outcome outcome;
+  std::string_view words;
+};
+
+struct RuleTally;
+
+// Comes with every outcome that is a rule's doing. A refused request has changed nothing.
+struct Refusal {
+  const Cause* cause = nullptr;
+  RuleTally* rule = nullptr;
+
+  explicit operator bool() const { return cause != nullptr; }
+  // One line for the client, with the rule's name and the cause.
+  std::string explain() const;
 };
 
 enum class WriteMode : uint8_t { set, add, replace, append, prepend };
@@ -61,6 +83,8 @@ struct [[nodiscard]] Result {
   uint64_t cas = 0;
   uint64_t value_bytes = 0;
   uint64_t number = 0;  // if it is a counter
+  UnixTime expiry = never;
+  Refusal refusal{};
 };
 
 // An item, or none, with its shard locked. Copy out what is needed and let it go: the holder must
@@ -70,6 +94,7 @@ class [[nodiscard]] LockedItem {
   LockedItem() = default;
   LockedItem(std::unique_lock<ShardMutex> lock, const Item* item)
       : lock_(std::move(lock)), item_(item) {}
+  explicit LockedItem(LooseItem item) : item_(item.get()), loose_(std::move(item)) {}
 
   explicit operator bool() const { return item_ != nullptr; }
   const Item& operator*() const { return *item_; }
@@ -78,12 +103,15 @@ class [[nodiscard]] LockedItem {
  private:
   std::unique_lock<ShardMutex> lock_;
   const Item* item_ = nullptr;
+  LooseItem loose_;
 };
 
 // A get that also settles which client is to refill the item, so that a crowd does not all do it.
 // The first to meet an item that is new, stale or about to expire wins the claim.
 struct Fetch {
   bool counts_as_read = true;
+  bool may_claim = true;
+  bool wants_value = true;
   std::optional<UnixTime> new_expiry{};
   // Makes an empty item, with these marks, if the key is missing.
   std::optional<UnixTime> expiry_if_created{};
@@ -91,6 +119,8 @@ struct Fetch {
   // An item is about to expire if its expiry, before or after the change, is earlier than this.
   UnixTime refill_before = 0;
   bool refills_by_new_expiry = false;
+
+  bool is_bare_touch() const { return new_expiry && !wants_value; }
 };
 
 struct [[nodiscard]] Fetched {
@@ -100,6 +130,7 @@ struct [[nodiscard]] Fetched {
   bool won_claim = false;
   Usage usage_before{};
   UnixTime expiry_before = never;
+  Refusal refusal{};
 };
 
 // A delete that leaves the key in place.

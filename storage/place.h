@@ -7,28 +7,42 @@
 #include "storage/key.h"
 #include "storage/memory/block_pool.h"
 #include "storage/operations.h"
+#include "storage/rules/causes.h"
 #include "storage/shard.h"
 
 namespace saekin::storage {
 
-// One key under its shard's lock: what is there, and the means to change it.
+// One key under its shard's lock: what is there, and the means to change it. A rule that has more
+// to check or to keep up overrides put() and set_expiry(), and so has its say after the operation's
+// usual checks.
 class Place {
  public:
-  Place(Shard& shard, const Key& key, Reservation& reservation)
-      : lock_(shard.mutex()),
-        shard_(shard),
-        key_(key),
-        reservation_(reservation),
-        item_(shard.find(key)) {}
+  struct Site {
+    Shard& shard;
+    const Key& key;
+    Reservation& reservation;
+  };
+
+  explicit Place(const Site& site)
+      : lock_(site.shard.mutex()), site_(site), item_(site.shard.find(site.key)) {}
+  virtual ~Place() = default;
 
   // What is there now, if anything. put() moves it, even when it fails.
   const Item* item() const { return item_; }
   bool cas_differs(std::optional<uint64_t> cas) const { return cas && *cas != item_->cas; }
 
-  Result put(const Contents& contents, const Marks& marks) {
+  virtual Result put(const Contents& contents, const Marks& marks) {
+    if (keeps(marks) && !site_.shard.quota().admits(kept_growth(contents))) {
+      return refuse(causes::full);
+    }
+    return put_past_quota(contents, marks);
+  }
+
+  Result put_past_quota(const Contents& contents, Marks marks) {
     const bool created = item_ == nullptr;
     const UnixTime expiry_before = created ? never : item_->expiry;
-    item_ = shard_.put(key_, item_, contents, marks, reservation_);
+    marks.kept = keeps(marks);
+    item_ = site_.shard.put(site_.key, item_, contents, marks, site_.reservation);
     if (item_ == nullptr) {
       return {Outcome::no_memory};
     }
@@ -36,24 +50,49 @@ class Place {
             .created = created,
             .expiry_before = expiry_before,
             .cas = item_->cas,
-            .value_bytes = contents.value.size()};
+            .value_bytes = contents.value.size(),
+            .expiry = contents.expiry};
   }
 
   // These need an item.
-  void note_read() { shard_.note_read(*item_); }
+  void note_read() { site_.shard.note_read(*item_); }
   void claim() { item_->usage.claimed = true; }
-  void mark(const Marks& marks) { shard_.mark(*item_, marks); }
-  void set_expiry(UnixTime expiry) { shard_.set_expiry(*item_, expiry); }
-  void drop() { shard_.drop(key_.hash, *std::exchange(item_, nullptr)); }
+  void mark(const Marks& marks) { site_.shard.mark(*item_, marks); }
+  virtual void set_expiry(UnixTime expiry) { site_.shard.set_expiry(*item_, expiry); }
+  void drop() { site_.shard.drop(site_.key.hash, *std::exchange(item_, nullptr)); }
 
   // Hands over the lock, and ends the use of this object.
   LockedItem release() { return {std::move(lock_), item_}; }
 
+ protected:
+  const Site& site() const { return site_; }
+  void look_again() { item_ = site_.shard.find(site_.key); }
+
+  // A kept put that comes with index entries: `growth` of kept memory, from `blocks`. If it
+  // succeeds, the reservation still holds those.
+  Result put_beside(ptrdiff_t growth, size_t blocks, const Contents& contents, const Marks& marks) {
+    if (!site_.shard.quota().admits(growth + kept_growth(contents))) {
+      return refuse(causes::full);
+    }
+    if (!site_.reservation.reserve(blocks +
+                                   site_.shard.blocks_to_keep(site_.key, item_, contents))) {
+      return {Outcome::no_memory};
+    }
+    return put_past_quota(contents, marks);
+  }
+
  private:
+  ptrdiff_t kept_growth(const Contents& contents) const {
+    const ptrdiff_t before = item_ != nullptr ? kept_charge(*item_) : 0;
+    return KeptQuota::charge_for_item(site_.key.bytes.size(), contents.body_bytes()) - before;
+  }
+
+  bool keeps(const Marks& marks) const {
+    return marks.kept || site_.key.rule != nullptr || (item_ != nullptr && item_->kept);
+  }
+
   std::unique_lock<ShardMutex> lock_;
-  Shard& shard_;
-  const Key& key_;
-  Reservation& reservation_;
+  const Site site_;
   Item* item_;
 };
 

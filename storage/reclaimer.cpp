@@ -25,6 +25,9 @@ std::unique_lock<std::mutex> Reclaimer::wait_for_turn(const Reservation& reserva
 }
 
 bool Reclaimer::make_room(Shard& writer, Reservation& reservation) {
+  if (reservation.wanted() + writer.quota().used_bytes() / block_bytes > pool_.block_limit()) {
+    return false;  // it would not fit even with the whole cache evicted
+  }
   const size_t patient_steps =
       patient_steps_per_write + patient_steps_per_block * reservation.wanted();
   if (policy_.evict) {
@@ -48,8 +51,9 @@ bool Reclaimer::make_room(Shard& writer, Reservation& reservation) {
 void Reclaimer::evict_until_reserved(Reservation& reservation, size_t patient_steps) {
   for (size_t steps = 0; !reservation.gather(); ++steps) {
     if (!compact_most_wasteful(Shard::cheap_waste_class) &&
-        !age_oldest(toll_after(steps, patient_steps))) {
-      // All of the memory is in the hands of writes under way. Let them finish.
+        !age_oldest(toll_after(steps, patient_steps)) &&
+        !compact_most_wasteful(Shard::costly_waste_class)) {
+      // What is not kept is in the hands of writes under way. Let them finish.
       for (const auto& shard : shards_) {
         const std::lock_guard lock(shard->mutex());
       }
@@ -76,13 +80,13 @@ bool Reclaimer::shrink() {
     return false;
   }
   return pool_.retire_free_block() || compact_most_wasteful(Shard::cheap_waste_class) ||
-         (policy_.evict && age_oldest(1));
+         (policy_.evict && age_oldest(1)) || compact_most_wasteful(Shard::costly_waste_class);
 }
 
 bool Reclaimer::compact_most_wasteful(uint8_t waste_class_min) {
   Shard& shard = **std::ranges::max_element(
-      shards_, {}, [](const auto& candidate) { return candidate->log().worst_waste_class(); });
-  if (shard.log().worst_waste_class() < waste_class_min) {
+      shards_, {}, [](const auto& candidate) { return candidate->worst_waste_class(); });
+  if (shard.worst_waste_class() < waste_class_min) {
     return false;
   }
   const std::lock_guard lock(shard.mutex());
@@ -91,7 +95,7 @@ bool Reclaimer::compact_most_wasteful(uint8_t waste_class_min) {
 
 bool Reclaimer::age_oldest(uint8_t toll) {
   Shard& shard = **std::ranges::min_element(
-      shards_, {}, [](const auto& candidate) { return candidate->log().oldest_position(); });
+      shards_, {}, [](const auto& candidate) { return candidate->cache_log().oldest_position(); });
   std::unique_lock lock(shard.mutex());
   const bool aged = shard.age(toll);
   const bool has_evicted = shard.statistics().evictions != 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "storage/items/item_records.h"
 
@@ -23,13 +25,21 @@ void for_each_item(const Segment& segment, Visit visit) {
 
 }  // namespace
 
-Shard::Shard(const Identity& identity, BlockPool& pool, const Clock& clock)
-    : last_cas_(identity.index), table_(pool), clock_(clock), identity_(identity), log_(pool) {}
+Shard::Shard(const Identity& identity, BlockPool& pool, KeptQuota& quota, const Clock& clock,
+             KeptItemObserver& observer)
+    : last_cas_(identity.index),
+      table_(pool),
+      clock_(clock),
+      identity_(identity),
+      quota_(quota),
+      observer_(observer),
+      cache_log_(pool),
+      kept_log_(pool) {}
 
 Item* Shard::find(const Key& key) {
   Item* const item = table_.find(key);
   if (item != nullptr && is_gone(*item)) {
-    ++(log_.is_flushed(*item) ? statistics_.met_flushed : statistics_.met_expired);
+    ++(cache_log_.is_flushed(*item) ? statistics_.met_flushed : statistics_.met_expired);
     count_reclaimed(*item);
     drop(key.hash, *item);
     return nullptr;
@@ -49,22 +59,37 @@ void Shard::note_read(Item& item) const {
 Item* Shard::put(const Key& key, Item* present, const Contents& contents, const Marks& marks,
                  Reservation& reservation) {
   Item* item = present;
-  const size_t bytes_before = present != nullptr ? present->total_bytes() : 0;
-  if (present != nullptr && rewrite_item(log_, *present, key.bytes, contents)) {
-    statistics_.item_bytes -= bytes_before;
+  const ptrdiff_t charge_before = present != nullptr ? kept_charge(*present) : 0;
+  if (present != nullptr && present->kept == marks.kept && can_rewrite(*present, contents)) {
+    statistics_.item_bytes -= present->total_bytes();
+    rewrite_item(log_for(marks.kept), *present, key.bytes, contents);
     CreditPolicy::on_rewrite(*present);
   } else {
-    item = append(key, present, contents, reservation);
+    item = append(key, present, contents, marks.kept, reservation);
     if (item == nullptr) {
       return nullptr;
     }
   }
   statistics_.item_bytes += item->total_bytes();
+  if (marks.kept) {
+    quota_.charge(kept_charge(*item) - charge_before);
+    if (charge_before == 0) {
+      observer_.on_add(key);
+    }
+  }
   item->usage.accessed_at = clock_.now() & Usage::time_mask;
   item->usage.fetched = false;
   mark(*item, marks);
   set_expiry(*item, contents.expiry);
   return item;
+}
+
+size_t Shard::blocks_to_keep(const Key& key, const Item* present, const Contents& contents) const {
+  if (present != nullptr && present->kept && can_rewrite(*present, contents)) {
+    return 0;
+  }
+  const bool needs_page = present == nullptr && table_.needs_block(key.hash);
+  return kept_log_.blocks_needed(item_footprint(key.bytes, contents)) + (needs_page ? 1 : 0);
 }
 
 void Shard::mark(Item& item, const Marks& marks) {
@@ -77,20 +102,24 @@ void Shard::mark(Item& item, const Marks& marks) {
 void Shard::set_expiry(Item& item, UnixTime expiry) {
   item.expiry = expiry;
   if (expiry != never) {
-    UnixTime& earliest = log_.segment_of(item).earliest_expiry;
+    UnixTime& earliest = log_for(item.kept).segment_of(item).earliest_expiry;
     earliest = std::min(earliest, expiry);
   }
 }
 
 void Shard::drop(uint64_t hash, Item& item) {
+  if (item.kept) {
+    observer_.on_drop(*this, item);
+    quota_.charge(-kept_charge(item));
+  }
   --statistics_.items;
   statistics_.item_bytes -= item.total_bytes();
   table_.erase(hash, item);
-  release_item(log_, item);
+  release_item(log_for(item.kept), item);
 }
 
 void Shard::flush() {
-  log_.flush();
+  cache_log_.flush();
   swept_at_ = 0;
 }
 
@@ -103,52 +132,41 @@ std::optional<uint32_t> Shard::walk(uint32_t position, const Table::Visit& visit
 }
 
 bool Shard::compact(uint8_t waste_class_min) {
-  Segment* const segment = log_.most_wasteful(waste_class_min);
-  if (segment == nullptr) {
-    return false;
+  if (kept_waste_class() >= std::max(waste_class_min, cache_log_.worst_waste_class())) {
+    return compact(kept_log_, kept_log_.worst_waste_class());
   }
-  log_.detach(*segment);
-  if (segment->earliest_expiry <= clock_.now()) {
-    purge(*segment, 0);
-  }
-  move_survivors(*segment);
-  return true;
+  return compact(cache_log_, waste_class_min);
 }
 
 bool Shard::age(uint8_t toll) {
-  Segment* const segment = log_.oldest();
+  Segment* const segment = cache_log_.oldest();
   if (segment == nullptr) {
     return false;
   }
-  log_.detach(*segment);
+  cache_log_.detach(*segment);
   purge(*segment, toll);
   if (waste_class_of(segment->dead_bytes) >= costly_waste_class) {
-    move_survivors(*segment);
+    move_survivors(cache_log_, *segment);
   } else {
-    log_.requeue(*segment);
+    cache_log_.requeue(*segment);
   }
   return true;
 }
 
 bool Shard::sweep() {
-  const UnixTime now = clock_.now();
-  if (!log_.walking()) {
-    if (swept_at_ == now) {
-      return false;
-    }
-    swept_at_ = now;
-    Segment* const open = log_.open_segment();
-    if (open != nullptr && open->earliest_expiry <= now) {
-      purge(*open, 0);
-    }
-    log_.start_walk();
+  if (sweep(cache_log_) || sweep(kept_log_)) {
     return true;
   }
-  for (size_t skipped = 0; skipped < segments_skipped_per_sweep_max && log_.walking(); ++skipped) {
-    if (Segment& segment = log_.walk(); segment.earliest_expiry <= now) {
-      purge(segment, 0);
-      break;
+  if (swept_at_ == clock_.now()) {
+    return false;
+  }
+  swept_at_ = clock_.now();
+  for (Log* const log : {&cache_log_, &kept_log_}) {
+    Segment* const open = log->open_segment();
+    if (open != nullptr && open->earliest_expiry <= swept_at_) {
+      purge_gone(*log, *open);
     }
+    log->start_walk();
   }
   return true;
 }
@@ -170,26 +188,30 @@ void Shard::count_evicted(const Item& item) {
   statistics_.evicted_unfetched += item.usage.fetched ? 0 : 1;
 }
 
-Item* Shard::append(const Key& key, Item* present, const Contents& contents,
+Item* Shard::append(const Key& key, Item* present, const Contents& contents, bool kept,
                     Reservation& reservation) {
   // Reusing holes before taking new blocks keeps the memory in use close to the live data.
+  Log& log = log_for(kept);
   const size_t footprint = item_footprint(key.bytes, contents);
-  if (!log_.has_room(footprint) && compact(cheap_waste_class)) {
+  if (!log.has_room(footprint) && compact(log, cheap_waste_class)) {
     present = table_.find(key);
   }
 
   const bool needs_page = present == nullptr && table_.needs_block(key.hash);
-  if (!reservation.reserve(log_.blocks_needed(footprint) + (needs_page ? 1 : 0)) ||
+  if (!reservation.reserve(log.blocks_needed(footprint) + (needs_page ? 1 : 0)) ||
       (needs_page && table_.is_full(key.hash))) {
     return nullptr;
   }
 
-  Item& item = write_item(log_, reservation, key.bytes, contents);
-  policy_.on_append(item, present != nullptr ? present->credit : 0);
+  Item& item = write_item(log, reservation, key.bytes, contents);
+  item.kept = kept;
+  if (!kept) {
+    policy_.on_append(item, present != nullptr ? present->credit : 0);
+  }
   if (present != nullptr) {
     statistics_.item_bytes -= present->total_bytes();
     table_.replace(key.hash, present, item);
-    release_item(log_, *present);
+    release_item(log_for(present->kept), *present);
   } else {
     ++statistics_.items;
     table_.insert(key.hash, item, reservation);
@@ -197,7 +219,42 @@ Item* Shard::append(const Key& key, Item* present, const Contents& contents,
   return &item;
 }
 
-// Drops the segment's items that are gone or cannot pay the toll. That may free the segment,
+bool Shard::compact(Log& log, uint8_t waste_class_min) {
+  Segment* const segment = log.most_wasteful(waste_class_min);
+  if (segment == nullptr) {
+    return false;
+  }
+  log.detach(*segment);
+  if (&log == &cache_log_ && segment->earliest_expiry <= clock_.now()) {
+    purge(*segment, 0);
+  }
+  move_survivors(log, *segment);
+  return true;
+}
+
+// Goes on with the log's walk, as far as the next segment with something to drop.
+bool Shard::sweep(Log& log) {
+  if (!log.walking()) {
+    return false;
+  }
+  for (size_t skipped = 0; skipped < segments_skipped_per_sweep_max && log.walking(); ++skipped) {
+    if (Segment& segment = log.walk(); segment.earliest_expiry <= clock_.now()) {
+      purge_gone(log, segment);
+      break;
+    }
+  }
+  return true;
+}
+
+void Shard::purge_gone(const Log& log, Segment& segment) {
+  if (&log == &kept_log_) {
+    purge_kept(segment);
+  } else {
+    purge(segment, 0);
+  }
+}
+
+// Drops the segment's cache items that are gone or cannot pay the toll. That may free the segment,
 // unless it is detached.
 void Shard::purge(Segment& segment, uint8_t toll) {
   struct Doomed {
@@ -225,16 +282,36 @@ void Shard::purge(Segment& segment, uint8_t toll) {
     table_.prefetch_slot(hash);
     doomed[doomed_count++] = {.item = &item, .hash = hash};
   });
-  log_.clear_flushed(segment);
+  cache_log_.clear_flushed(segment);
 
   for (const auto& [item, hash] : std::span(doomed.data(), doomed_count)) {
     drop(hash, *item);
   }
 }
 
-void Shard::move_survivors(Segment& segment) {
+// Goes by key, since the observer may take other items along with each.
+void Shard::purge_kept(Segment& segment) {
+  std::vector<std::string> expired;
+  segment.earliest_expiry = never;
+  for_each_item(segment, [&](const Item& item) {
+    if (is_gone(item)) {
+      expired.emplace_back(item.key());
+    } else {
+      segment.earliest_expiry = std::min(segment.earliest_expiry, item.expiry);
+    }
+  });
+  for (const std::string& bytes : expired) {
+    const Key key{bytes, hash_key(bytes, identity_.hash_seed)};
+    if (Item* const item = table_.find(key)) {
+      count_reclaimed(*item);
+      drop(key.hash, *item);
+    }
+  }
+}
+
+void Shard::move_survivors(Log& log, Segment& segment) {
   for_each_item(segment, [this](const Item& item) { table_.prefetch_slot(hash_of(item)); });
-  log_.compact(segment, [this](const Record* from, Record& to) {
+  log.compact(segment, [this](const Record* from, Record& to) {
     relink(to);
     if (to.kind == RecordKind::item) {
       const auto& item = static_cast<const Item&>(to);

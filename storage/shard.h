@@ -1,9 +1,11 @@
 // The rules of a shard:
 //
-// - Its mutex covers its table, its log and every item in them. An Item pointer is good until the
+// - Its mutex covers its table, its logs and every item in them. An Item pointer is good until the
 //   mutex is released or the shard is next changed, since cleaning moves items.
 // - Every item is in the table. Every change to one, short of noting its use, goes through put(),
 //   mark(), set_expiry() or drop().
+// - Kept items have a log of their own, which is compacted but never aged or flushed. So eviction
+//   spends no time on them. The observer hears of each that comes or goes; none goes in a put.
 // - An item that has expired or been flushed is never returned, and is dropped when it is met.
 // - A CAS value is the later of the clock's nanoseconds and the shard's last value, moved on to
 //   the next number that ends in the shard's index. So none repeats, in any shard. A value that a
@@ -11,6 +13,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -21,11 +24,29 @@
 #include "storage/items/table.h"
 #include "storage/key.h"
 #include "storage/memory/block_pool.h"
+#include "storage/memory/kept_quota.h"
 #include "storage/memory/log.h"
 #include "storage/shard_mutex.h"
 #include "storage/statistics.h"
 
 namespace saekin::storage {
+
+class Shard;
+
+// Called with the shard locked.
+class KeptItemObserver {
+ public:
+  virtual void on_add(const Key& key) = 0;
+  // Just before the item goes. The observer may drop other items of the shard.
+  virtual void on_drop(Shard& shard, const Item& item) = 0;
+
+ protected:
+  ~KeptItemObserver() = default;
+};
+
+inline ptrdiff_t kept_charge(const Item& item) {
+  return item.kept ? KeptQuota::charge_for_item(item.key_bytes, item.body_bytes()) : 0;
+}
 
 // The items whose keys hash to one lock. The caller holds mutex(), except where noted.
 class Shard {
@@ -41,9 +62,11 @@ class Shard {
     uint64_t hash_seed;
   };
 
-  Shard(const Identity& identity, BlockPool& pool, const Clock& clock);
+  Shard(const Identity& identity, BlockPool& pool, KeptQuota& quota, const Clock& clock,
+        KeptItemObserver& observer);
 
   ShardMutex& mutex() { return mutex_; }
+  const KeptQuota& quota() const { return quota_; }
 
   Item* find(const Key& key);
   void note_read(Item& item) const;
@@ -52,6 +75,8 @@ class Shard {
   // `reservation` cannot get the blocks needed, changes no item and returns null.
   Item* put(const Key& key, Item* present, const Contents& contents, const Marks& marks,
             Reservation& reservation);
+  // Enough for a put() of a kept item.
+  size_t blocks_to_keep(const Key& key, const Item* present, const Contents& contents) const;
   // Gives the item a new CAS, and leaves its contents.
   void mark(Item& item, const Marks& marks);
   void set_expiry(Item& item, UnixTime expiry);
@@ -74,20 +99,36 @@ class Shard {
 
   // For the members of these that need no lock.
   const Table& table() const { return table_; }
-  const Log& log() const { return log_; }
+  const Log& cache_log() const { return cache_log_; }
+  const Log& kept_log() const { return kept_log_; }
+  // That of the segment which compact() would choose. It needs no lock.
+  uint8_t worst_waste_class() const {
+    return std::max(cache_log_.worst_waste_class(), kept_waste_class());
+  }
 
  private:
   bool is_gone(const Item& item) const {
-    return item.expiry <= clock_.now() || log_.is_flushed(item);
+    return item.expiry <= clock_.now() || cache_log_.is_flushed(item);
+  }
+  Log& log_for(bool kept) { return kept ? kept_log_ : cache_log_; }
+  // A hole among kept items counts double, since no ageing will come to close it.
+  uint8_t kept_waste_class() const {
+    const uint8_t waste_class = kept_log_.worst_waste_class();
+    return waste_class != 0 ? waste_class + 1 : 0;
   }
   uint64_t hash_of(const Item& item) const { return hash_key(item.key(), identity_.hash_seed); }
   uint64_t next_cas();
   void count_reclaimed(const Item& item);
   void count_evicted(const Item& item);
 
-  Item* append(const Key& key, Item* present, const Contents& contents, Reservation& reservation);
+  Item* append(const Key& key, Item* present, const Contents& contents, bool kept,
+               Reservation& reservation);
+  bool compact(Log& log, uint8_t waste_class_min);
+  bool sweep(Log& log);
+  void purge_gone(const Log& log, Segment& segment);
   void purge(Segment& segment, uint8_t toll);
-  void move_survivors(Segment& segment);
+  void purge_kept(Segment& segment);
+  void move_survivors(Log& log, Segment& segment);
 
   // What every request writes comes first, to share a cache line with the lock.
   alignas(64) ShardMutex mutex_;
@@ -99,7 +140,10 @@ class Shard {
   alignas(64) Table table_;
   const Clock& clock_;
   const Identity identity_;
-  alignas(64) Log log_;
+  KeptQuota& quota_;
+  KeptItemObserver& observer_;
+  alignas(64) Log cache_log_;
+  Log kept_log_;
 };
 
 }  // namespace saekin::storage

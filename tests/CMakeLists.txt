@@ -10,19 +10,26 @@ add_executable(unit_tests
   server/buffer_budget_test.cpp
   server/machine_test.cpp
   server/options_test.cpp
+  server/rules_file_test.cpp
   server/text_session_test.cpp
   server/users_test.cpp
   storage/counter_test.cpp
   storage/memory_test.cpp
   storage/model_test.cpp
+  storage/rules/kept_memory_test.cpp
+  storage/rules/lists_test.cpp
+  storage/rules/model_test.cpp
+  storage/rules/terms_test.cpp
   storage/store_test.cpp
   storage/walk_test.cpp)
 group_by_folder(unit_tests)
-target_link_libraries(unit_tests PRIVATE saekin_load saekin_server GTest::gtest_main)
+target_link_libraries(unit_tests
+  PRIVATE saekin_load saekin_server GTest::gtest_main nlohmann_json::nlohmann_json)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
-add_executable(thread_tests storage/threads_test.cpp)
-target_link_libraries(thread_tests PRIVATE saekin_storage GTest::gtest_main)
+add_executable(thread_tests storage/rules/threads_test.cpp storage/threads_test.cpp)
+target_link_libraries(thread_tests
+  PRIVATE saekin_storage GTest::gtest_main nlohmann_json::nlohmann_json)
 gtest_discover_tests(thread_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS threads)
 
 # The system's Python comes first, since that is where the packaged clients are.
@@ -49,6 +56,8 @@ add_blackbox_test(load_generator)
 add_blackbox_test(login threads)
 add_blackbox_test(monitoring threads)
 add_blackbox_test(resident_memory resident-memory)
+add_blackbox_test(rules)
 add_blackbox_test(text)
 add_blackbox_test(tls threads)
 add_blackbox_test(tools)
+add_blackbox_test(trials)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import experiments
+from . import experiments, rules
 from .results import Results
 from .servers import Rig
 
@@ -16,16 +16,20 @@ EXPERIMENTS = {
     "growth": experiments.growth,
     "misses": experiments.misses,
     "threads": experiments.threads,
+    "accounts": rules.accounts,
+    "lists": rules.lists,
+    "plain-keys": rules.plain_keys,
+    "entries": rules.entries,
 }
-# These take minutes a round, over millions of samples.
-SINGLE_ROUND = {"growth", "misses"}
+# These take minutes a round over millions of samples, or do not vary.
+SINGLE_ROUND = {"growth", "misses", "entries"}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description="Compares Saekin with memcached on this machine."
     )
-    parser.add_argument("--rounds", type=int, default=5, help="of speed and threads (default: 5)")
+    parser.add_argument("--rounds", type=int, default=5, help="of most measures (default: 5)")
     parser.add_argument("--seconds", type=float, default=3, help="of each load (default: 3)")
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
     parser.add_argument(

@@ -71,7 +71,7 @@ def speed(this: Round) -> None:
         for load, server in product(LOADS, servers):
             _measure_throughput(this, server, load)
         for server in servers:
-            p99 = server.load(*_mix(this, connections=8, depth=1))["latency_us"]["p99"]
+            p99 = server.load(*mix_flags(this, connections=8, depth=1))["latency_us"]["p99"]
             this.results.add(Measure("8 x 1: p99, µs", goal=NO_WORSE), server.name, p99)
 
 
@@ -123,22 +123,20 @@ def _fill(this: Round, server: Server) -> None:
         this.results.add(memory, server.name, (server.resident_bytes() - empty_bytes) / ITEMS)
 
 
-def _mix(this: Round, connections: int, depth: int, get_percent: int = 90) -> list[str]:
-    flags = f"mix --no-fill --keys {ITEMS} --seconds {this.seconds} --seed {this.number}"
+def mix_flags(
+    this: Round, connections: int, depth: int, get_percent: int = 90, seconds: float | None = None
+) -> list[str]:
+    flags = f"mix --no-fill --keys {ITEMS} --seconds {seconds or this.seconds} --seed {this.number}"
     return f"{flags} --connections {connections} --depth {depth} --get {get_percent}".split()
 
 
 def _measure_throughput(this: Round, server: Server, load: Load) -> None:
-    flags = _mix(this, load.connections, load.depth, load.get_percent)
+    flags = mix_flags(this, load.connections, load.depth, load.get_percent)
     flags += ["--protocol", load.protocol if server.name == SAEKIN else "binary"]
-    cpu_seconds_before = server.cpu_seconds()
-    report = server.load(*flags)
-    cpu_seconds = server.cpu_seconds() - cpu_seconds_before
-    if report["misses"] or report["refused"]:
-        raise RuntimeError(f"{server.name} did not hold every item: {report}")
+    report = server.load_whole(*flags)
 
     goal = Goal(ratio_min=load.ratio_min) if load.ratio_min else None
     by_cpu = Measure(f"{load.title()}: operations/CPU s", goal=goal)
     by_wall = Measure(f"{load.title()}: operations/s")
-    this.results.add(by_cpu, server.name, report["operations"] / cpu_seconds)
+    this.results.add(by_cpu, server.name, report["operations"] / report["server_cpu_seconds"])
     this.results.add(by_wall, server.name, report["operations_per_second"])

@@ -37,8 +37,8 @@ class Measure:
     title: str
     decimals: int = 0
     goal: Goal | None = None
-    # Whose figure the ratio is taken against.
-    baseline: str = MEMCACHED
+    # Whose figure the ratio is taken against, if anyone's.
+    baseline: str | None = MEMCACHED
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Results:
         print(f"  {server}: {measure.title}: {figure:,.{measure.decimals}f}", file=sys.stderr)
 
     def table(self) -> str:
-        header = ["Measure", SAEKIN, MEMCACHED, "Ratio", "Goal", "Canned replies"]
+        header = ["Measure", SAEKIN, f"{MEMCACHED}, or as named", "Ratio", "Goal", "Canned replies"]
         rows = [header] + [_row(measure, figures) for measure, figures in self.rounds.items()]
         widths = [max(map(len, column)) for column in zip(*rows)]
         rows.insert(1, ["-" * width for width in widths])
@@ -60,15 +60,17 @@ class Results:
 
 def _row(measure: Measure, figures: dict[str, list[float]]) -> list[str]:
     medians = {server: statistics.median(rounds) for server, rounds in figures.items()}
-    baseline = medians[measure.baseline]
 
     def shown(server: str) -> str:
         return f"{medians[server]:,.{measure.decimals}f}" if server in medians else ""
 
+    if measure.baseline is None:
+        return [measure.title, shown(SAEKIN), "", "", "", ""]
+    baseline = medians[measure.baseline]
     ratio = medians[SAEKIN] / baseline
     verdict = ""
     if measure.goal:
         met = measure.goal.is_met(ratio, excess=medians[SAEKIN] - baseline)
         verdict = f"{measure.goal.describe()} {'met' if met else 'MISSED'}"
     limit = f"{shown(CANNED)} ({medians[CANNED] / baseline:.2f}x)" if CANNED in medians else ""
-    return [measure.title, shown(SAEKIN), shown(MEMCACHED), f"{ratio:.2f}x", verdict, limit]
+    return [measure.title, shown(SAEKIN), shown(measure.baseline), f"{ratio:.2f}x", verdict, limit]

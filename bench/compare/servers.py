@@ -38,9 +38,10 @@ class Rig:
         return [program, *flags.split()]
 
     @contextmanager
-    def serve(self, name: str, memory_mib: int) -> Iterator[Server]:
+    def serve(self, name: str, memory_mib: int, *flags: object) -> Iterator[Server]:
         port = _free_port()
         command = _pinned(self.server_core, self.command(name, port, memory_mib))
+        command += map(str, flags)
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             try:
                 _await_port(port, process)
@@ -62,9 +63,22 @@ class Server:
         command += ["--port", str(self.port), "--json", "--quiet"]
         if self.name == CANNED:
             command.append("--no-value-check")
+        cpu_seconds_before = self.cpu_seconds()
         output = subprocess.check_output(_pinned(self.rig.load_core, command))
         report: dict[str, Any] = json.loads(output)
+        report["server_cpu_seconds"] = self.cpu_seconds() - cpu_seconds_before
         return report
+
+    def load_whole(self, *arguments: object) -> dict[str, Any]:
+        """The same, for a load in which nothing may miss or be refused."""
+        report = self.load(*arguments)
+        if report["misses"] or report["refused"]:
+            raise RuntimeError(f"{self.name} did not hold every item: {report}")
+        return report
+
+    def operations_per_cpu_second(self, *arguments: object) -> float:
+        report = self.load_whole(*arguments)
+        return float(report["operations"] / report["server_cpu_seconds"])
 
     def cpu_seconds(self) -> float:
         """User and system time of every thread, to the nanosecond."""

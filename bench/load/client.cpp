@@ -11,10 +11,6 @@ namespace {
 
 constexpr size_t read_bytes = size_t{64} * 1024;
 
-[[noreturn]] void lose_connection(const asio::error_code& error) {
-  throw std::runtime_error("lost the connection to the server: " + error.message());
-}
-
 }  // namespace
 
 Client::Client(Socket socket, Dialect dialect, Workload& workload, ThreadState& state)

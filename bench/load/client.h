@@ -7,20 +7,17 @@
 #include <deque>
 #include <optional>
 
-#include <asio/generic/stream_protocol.hpp>
-#include <asio/io_context.hpp>
 #include <asio/steady_timer.hpp>
 
 #include "bench/load/reply_reader.h"
 #include "bench/load/sender.h"
+#include "bench/load/socket.h"
 #include "bench/load/workloads/workload.h"
 #include "protocol/buffer.h"
 
 namespace saekin::load {
 
 using Clock = std::chrono::steady_clock;
-using Socket =
-    asio::basic_stream_socket<asio::generic::stream_protocol, asio::io_context::executor_type>;
 
 // What the clients on one thread share.
 struct ThreadState {

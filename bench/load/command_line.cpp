@@ -17,8 +17,9 @@ constexpr int value_bytes_limit = 64 * 1024 * 1024;
 
 const std::map<std::string, Scenario>& scenarios() {
   static const std::map<std::string, Scenario> by_name{
-      {"mix", Scenario::mix},         {"fill", Scenario::fill},   {"trace", Scenario::trace},
-      {"sign-up", Scenario::sign_up}, {"login", Scenario::login},
+      {"mix", Scenario::mix},         {"fill", Scenario::fill},     {"trace", Scenario::trace},
+      {"sign-up", Scenario::sign_up}, {"login", Scenario::login},   {"churn", Scenario::churn},
+      {"page", Scenario::page},       {"trials", Scenario::trials},
   };
   return by_name;
 }
@@ -29,6 +30,12 @@ constexpr const char* scenario_help = R"(Scenarios:
   trace FILE  replay big-endian 32-bit keys, plain or .xz: get each, and set it on a miss
   sign-up     take an id, then add a profile, an email lookup and a place in a city's list
   login       sign up --keys users, then get an email lookup and the profile that it names
+  churn       put --keys members in one list, then have one leave it and join again
+  page        put --keys members in one list, then get it a page at a time
+  trials      provoke the faults of hand-written lookups, and count the anomalies
+
+With --by-rules, the server keeps the lookups. That, churn and page need a server started with
+--rules docs/examples/accounts.toml.
 
 Exits with 1 if the run fails or any reply is wrong.)";
 
@@ -73,6 +80,7 @@ void add_data_options(CLI::App& app, Settings& settings) {
   app.add_option("--zipf", settings.zipf, "Exponent of the keys' popularity; 0 is uniform")
       ->check(CLI::Range(0.0, 10.0));
   app.add_option("--seed", settings.seed, "Seed of the random choices");
+  app.add_flag("--by-rules", settings.by_rules, "Leave the lookups to the server's rules");
   app.add_flag_callback(
       "--no-fill", [&] { settings.fill_first = false; }, "The keys or users are there already");
   app.add_flag_callback(
@@ -113,6 +121,8 @@ void reconcile(const CLI::App& app, Settings& settings) {
           "--rate, --seconds and --zipf take numbers");
   require(settings.zipf == 0 || settings.keys <= zipf_keys_max,
           "--zipf takes at most 100000000 --keys");
+  require(settings.scenario != Scenario::trials || settings.dialect == Dialect::binary,
+          "trials use the binary protocol");
   require(!is_trace || !settings.trace_path.empty(), "trace needs a file");
   require(is_trace || settings.trace_path.empty(), "only trace takes a file");
   require(settings.value_bytes_min <= settings.value_bytes_max,

@@ -11,8 +11,10 @@
 #include "bench/load/report.h"
 #include "bench/load/runner.h"
 #include "bench/load/trace_file.h"
+#include "bench/load/trials/trials.h"
 #include "bench/load/workloads/accounts.h"
 #include "bench/load/workloads/items.h"
+#include "bench/load/workloads/lists.h"
 
 namespace {
 
@@ -48,40 +50,54 @@ void fill_first(Settings settings) {
   if (settings.scenario == Scenario::mix) {
     require_right_replies(run(settings, *make_fill(settings)).tally);
   } else if (settings.scenario == Scenario::login) {
-    require_right_replies(run(settings, *make_sign_up(settings.keys)).tally);
+    require_right_replies(run(settings, *make_sign_up(settings, settings.keys)).tally);
+  } else if (settings.scenario == Scenario::churn || settings.scenario == Scenario::page) {
+    require_right_replies(run(settings, *make_list_fill(settings)).tally);
   }
 }
 
 std::unique_ptr<Workload> make_workload(const Settings& settings) {
   switch (settings.scenario) {
     case Scenario::mix:
+    case Scenario::trials:
       break;
     case Scenario::fill:
       return make_fill(settings);
     case Scenario::trace:
       return make_replay(read_trace(settings.trace_path));
     case Scenario::sign_up:
-      return make_sign_up(std::nullopt);
+      return make_sign_up(settings, std::nullopt);
     case Scenario::login:
       return make_login(settings);
+    case Scenario::churn:
+      return make_churn(settings);
+    case Scenario::page:
+      return make_paging(settings);
   }
   return make_mix(settings);
+}
+
+void run_load(const Settings& settings) {
+  allow_every_descriptor();
+  const std::unique_ptr<Workload> workload = make_workload(settings);
+  if (settings.fill_first) {
+    fill_first(settings);
+  }
+  std::signal(SIGINT, stop_with_a_result);
+  const Outcome outcome = run(settings, *workload);
+  std::cout << format_report(settings, outcome) << std::flush;
+  require_right_replies(outcome.tally);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   try {
-    if (const std::optional<Settings> settings = parse_command_line(argc, argv)) {
-      allow_every_descriptor();
-      const std::unique_ptr<Workload> workload = make_workload(*settings);
-      if (settings->fill_first) {
-        fill_first(*settings);
-      }
-      std::signal(SIGINT, stop_with_a_result);
-      const Outcome outcome = run(*settings, *workload);
-      std::cout << format_report(*settings, outcome) << std::flush;
-      require_right_replies(outcome.tally);
+    const std::optional<Settings> settings = parse_command_line(argc, argv);
+    if (settings && settings->scenario == Scenario::trials) {
+      std::cout << format_report(*settings, run_trials(*settings));
+    } else if (settings) {
+      run_load(*settings);
     }
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {

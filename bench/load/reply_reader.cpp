@@ -27,25 +27,11 @@ constexpr size_t reply_bytes_max = size_t{128} * 1024 * 1024;
 }
 
 Reply read_binary(std::string_view input, Opcode opcode, uint32_t opaque) {
-  if (input.size() < binary::header_bytes) {
-    return {};
-  }
-  const Frame header = binary::read_header(input.data());
-  const binary::Lengths lengths = binary::read_lengths(input.data());
-  if (header.magic != binary::Magic::reply || !lengths.consistent() ||
-      lengths.body > reply_bytes_max) {
-    reject_reply(input);
-  }
-  if (header.status == Status::auth_failure) {
-    throw std::runtime_error("the server wants a login");
-  }
-  if (header.opaque != opaque || header.opcode != opcode) {
+  const Reply reply = read_any_frame(input);
+  if (reply.bytes != 0 && (reply.frame.opaque != opaque || reply.frame.opcode != opcode)) {
     throw std::runtime_error("the server's replies do not follow the order of the requests");
   }
-  if (input.size() < lengths.frame()) {
-    return {};
-  }
-  return {lengths.frame(), binary::read_frame(input.data(), lengths)};
+  return reply;
 }
 
 Status status_of(std::string_view line, Opcode opcode) {
@@ -89,6 +75,25 @@ Reply read_value(std::string_view input, size_t line_bytes, text::Words words,
 }
 
 }  // namespace
+
+Reply read_any_frame(std::string_view input) {
+  if (input.size() < binary::header_bytes) {
+    return {};
+  }
+  const Frame header = binary::read_header(input.data());
+  const binary::Lengths lengths = binary::read_lengths(input.data());
+  if (header.magic != binary::Magic::reply || !lengths.consistent() ||
+      lengths.body > reply_bytes_max) {
+    reject_reply(input);
+  }
+  if (header.status == Status::auth_failure) {
+    throw std::runtime_error("the server wants a login");
+  }
+  if (input.size() < lengths.frame()) {
+    return {};
+  }
+  return {lengths.frame(), binary::read_frame(input.data(), lengths)};
+}
 
 Reply ReplyReader::read(std::string_view input, Opcode opcode, uint32_t opaque) {
   if (dialect_ == Dialect::binary) {

@@ -15,6 +15,9 @@ struct Reply {
   Frame frame{};
 };
 
+// The first binary reply in `input`, whatever it answers. Throws as ReplyReader does.
+Reply read_any_frame(std::string_view input);
+
 // Decodes one connection's replies, as frames whatever the protocol.
 class ReplyReader {
  public:

@@ -73,4 +73,15 @@ std::string format_report(const Settings& settings, const Outcome& outcome) {
   return settings.json ? format_json(settings, outcome) : format_text(settings, outcome);
 }
 
+std::string format_report(const Settings& settings, std::span<const TrialResult> trials) {
+  nlohmann::ordered_json counts;
+  std::string text = settings.by_rules ? "Lookups by rules\n" : "Lookups by hand\n";
+  for (const auto& [name, story, anomalies, meaning] : trials) {
+    counts[name] = anomalies ? nlohmann::ordered_json(*anomalies) : nullptr;
+    const std::string count = anomalies ? std::to_string(*anomalies) : "not run:";
+    text += fmt::format("{:43} {:>8} {}\n", story, count, meaning);
+  }
+  return settings.json ? counts.dump(2) + '\n' : text;
+}
+
 }  // namespace saekin::load

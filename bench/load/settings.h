@@ -8,7 +8,7 @@
 
 namespace saekin::load {
 
-enum class Scenario : uint8_t { mix, fill, trace, sign_up, login };
+enum class Scenario : uint8_t { mix, fill, trace, sign_up, login, churn, page, trials };
 
 enum class Dialect : uint8_t { binary, text, meta };
 
@@ -41,6 +41,7 @@ struct Settings {
   uint64_t seed = 1;
   std::string trace_path;
 
+  bool by_rules = false;
   bool fill_first = true;
   bool check_values = true;
   bool json = false;

@@ -14,11 +14,12 @@ LockedItem Commands::get(const Key& key) {
   return item;
 }
 
-LockedItem Commands::touch(const Key& key, storage::UnixTime expiry) {
-  LockedItem item = store_.touch(key, expiry);
+storage::Fetched Commands::touch(const Key& key, storage::UnixTime expiry, bool wants_value) {
+  storage::Fetched fetched =
+      store_.fetch(key, {.may_claim = false, .wants_value = wants_value, .new_expiry = expiry});
   counters_.add(Counter::cmd_touch);
-  counters_.add(item ? Counter::touch_hits : Counter::touch_misses);
-  return item;
+  counters_.add(fetched.item ? Counter::touch_hits : Counter::touch_misses);
+  return fetched;
 }
 
 storage::Fetched Commands::fetch(const Key& key, const storage::Fetch& request) {

@@ -14,7 +14,7 @@ class Commands {
   Commands(storage::Store& store, Counters& counters) : store_(store), counters_(counters) {}
 
   storage::LockedItem get(const storage::Key& key);
-  storage::LockedItem touch(const storage::Key& key, storage::UnixTime expiry);
+  storage::Fetched touch(const storage::Key& key, storage::UnixTime expiry, bool wants_value);
   storage::Fetched fetch(const storage::Key& key, const storage::Fetch& request);
   storage::Result write(const storage::Key& key, const storage::Write& request);
   storage::Result refuse_oversized(const storage::Key& key, storage::WriteMode mode);

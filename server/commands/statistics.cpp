@@ -72,7 +72,11 @@ std::optional<std::vector<Stat>> Statistics::report(std::string_view group) {
   if (group == "items") {
     return items();
   }
+  if (group == "rules") {
+    return rules();
+  }
   if (group == "reset") {
+    store_.rules().reset_tallies();
     counts_at_reset_ = sum_counts();
     store_at_reset_ = store_.statistics();
     return std::vector<Stat>{};
@@ -122,6 +126,8 @@ std::vector<Stat> Statistics::general() const {
       stat("buffer_bytes", gauges_.buffer_bytes.load()),
       stat("limit_maxbytes", store_.memory_bytes()),
       stat("bytes", stored.item_bytes),
+      stat("limit_kept_bytes", store_.kept_quota().limit_bytes()),
+      stat("kept_bytes", store_.kept_quota().used_bytes()),
       stat("curr_items", stored.items),
       stat("evictions", stored.evictions),
       stat("evicted_unfetched", stored.evicted_unfetched),
@@ -165,6 +171,16 @@ std::vector<Stat> Statistics::slabs() const {
   }
   stats.push_back(stat("active_slabs", 1));
   stats.push_back(stat("total_malloced", store_.memory_bytes_in_use()));
+  return stats;
+}
+
+std::vector<Stat> Statistics::rules() const {
+  std::vector<Stat> stats;
+  for (const storage::RuleTally& rule : store_.rules().tallies()) {
+    stats.push_back(stat("entries:" + rule.name, rule.entries.load()));
+    stats.push_back(stat("conflicts:" + rule.name, rule.conflicts.load()));
+    stats.push_back(stat("refusals:" + rule.name, rule.refusals.load()));
+  }
   return stats;
 }
 

@@ -35,7 +35,7 @@ struct Gauges {
 // Gathers what the stat command reports. Thread-safe.
 class Statistics {
  public:
-  Statistics(const Options& options, const storage::Store& store)
+  Statistics(const Options& options, storage::Store& store)
       : options_(options), store_(store), started_at_(store.now()) {}
 
   // Counters for one more thread, which last as long as this object.
@@ -55,10 +55,11 @@ class Statistics {
   std::vector<Stat> general() const;
   std::vector<Stat> items() const;
   std::vector<Stat> slabs() const;
+  std::vector<Stat> rules() const;
   std::vector<Stat> settings() const;
 
   const Options& options_;
-  const storage::Store& store_;
+  storage::Store& store_;
   const storage::UnixTime started_at_;
   Gauges gauges_;
 

@@ -60,9 +60,8 @@ void refuse_prefix_statistics(Options& /*options*/, Text /*text*/) {
   throw std::invalid_argument("statistics by key prefix are not supported");
 }
 
-// --config and --extended stand for other settings, and are replaced by those before any is
-// applied.
-void expanded_earlier(Options& /*options*/, Text /*text*/) {}
+// For the options that set nothing themselves. read_options() looks for each by name.
+void handled_by_reader(Options& /*options*/, Text /*text*/) {}
 
 // clang-format off
 constexpr auto table = std::to_array<Option>({
@@ -91,6 +90,11 @@ constexpr auto table = std::to_array<Option>({
      [](Options& o, Text text) { o.evict = !parse_switch(text); }},
     {"", "buffer-limit", "MIB", "Memory for unfinished requests and unsent replies (default: 64, or 4 times -I)",
      [](Options& o, Text text) { o.buffer_bytes_max = parse_memory(text); }},
+
+    {"", "rules", "FILE", "Keep the sequences, records and lookups that this TOML file declares",
+     [](Options& o, Text text) { o.rules_file = text; }},
+    {"", "check-rules", "FILE", "Check a rules file, and exit",
+     handled_by_reader},
 
     {"Y", "auth-file", "FILE", "Require a login from this list of user:password lines",
      [](Options& o, Text text) { o.login.users_file = text; }},
@@ -135,9 +139,9 @@ constexpr auto table = std::to_array<Option>({
     {"v", "verbose", "", "Log clients' mistakes; given twice, every connection too",
      add_verbosity},
     {"o", "extended", "LIST", "memcached's extended options, such as idle_timeout=60,ssl_key=FILE",
-     expanded_earlier},
+     handled_by_reader},
     {"", "config", "FILE", "Read options from this file of name = value lines",
-     expanded_earlier},
+     handled_by_reader},
 
     {"U", "udp-port", "PORT", "", refuse_udp},
     {"e", "memory-file", "FILE", "", refuse_memory_file},

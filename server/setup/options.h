@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "storage/rules/schema.h"
+
 namespace saekin::server {
 
 inline constexpr size_t mebibyte = size_t{1024} * 1024;
@@ -64,6 +66,9 @@ struct Options {
   size_t item_bytes_max = mebibyte;
   size_t buffer_bytes_max = 64 * mebibyte;
   bool evict = true;
+
+  std::string rules_file;
+  storage::Schema rules;
 
   LoginOptions login;
   TlsOptions tls;

@@ -8,7 +8,8 @@
 #include "server/setup/command_line.h"
 #include "server/setup/config_file.h"
 #include "server/setup/extended.h"
-#include "storage/store.h"
+#include "server/setup/rules_file.h"
+#include "storage/config.h"
 
 namespace saekin::server {
 namespace {
@@ -114,6 +115,14 @@ std::optional<Options> read_options(std::vector<std::string> arguments,
   add_source(read_defaults(environment));
   for (const Setting& setting : settings) {
     apply_setting(setting, options);
+  }
+
+  if (const Setting* const check = find_setting(settings, "check-rules")) {
+    out << fmt::format("{}: {}\n", check->value, summarise(read_rules_file(check->value)));
+    return std::nullopt;
+  }
+  if (!options.rules_file.empty()) {
+    options.rules = read_rules_file(options.rules_file);
   }
 
   if (options.listen.empty()) {

@@ -30,25 +30,37 @@ std::string read_file(const std::string& path) {
   return contents;
 }
 
-}  // namespace
-
-std::vector<Line> read_lines(const std::string& path) {
+std::vector<std::string> split_lines(const std::string& path) {
   const std::string contents = read_file(path);
   std::string_view rest = contents;
   rest.remove_prefix(rest.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 
-  std::vector<Line> lines;
-  for (size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+  std::vector<std::string> lines;
+  while (!rest.empty()) {
+    const std::string& line = lines.emplace_back(rest.substr(0, rest.find_first_of("\r\n")));
     rest.remove_prefix(line.size());
     rest.remove_prefix(std::min<size_t>(rest.starts_with("\r\n") ? 2 : 1, rest.size()));
-
-    std::string origin = fmt::format("{}:{}", path, number);
-    if (line.find('\0') != std::string_view::npos) {
-      throw std::runtime_error(origin + ": holds a zero byte, as UTF-16 does; save it as UTF-8");
+    if (line.find('\0') != std::string::npos) {
+      throw std::runtime_error(fmt::format(
+          "{}:{}: holds a zero byte, as UTF-16 does; save it as UTF-8", path, lines.size()));
     }
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string read_text(const std::string& path) {
+  return fmt::format("{}\n", fmt::join(split_lines(path), "\n"));
+}
+
+std::vector<Line> read_lines(const std::string& path) {
+  std::vector<Line> lines;
+  size_t number = 0;
+  for (const std::string& line : split_lines(path)) {
+    ++number;
     if (const std::string_view text = trim(line); !text.empty() && !text.starts_with('#')) {
-      lines.push_back({std::move(origin), std::string(text)});
+      lines.push_back({fmt::format("{}:{}", path, number), std::string(text)});
     }
   }
   return lines;

@@ -13,8 +13,12 @@ struct Line {
   std::string text;    // trimmed, and not empty
 };
 
-// The lines of a file that a person has typed, without blank ones and those that start with #.
-// Any line ends and a BOM will do. Throws std::runtime_error, which never quotes the contents.
+// These read a file that a person has typed. Any line ends and a BOM will do. They throw
+// std::runtime_error, which never quotes the contents.
+
+// Every line of it ends in a newline.
+std::string read_text(const std::string& path);
+// Without blank lines and those that start with #.
 std::vector<Line> read_lines(const std::string& path);
 
 }  // namespace saekin::server

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -15,7 +16,7 @@ namespace saekin::storage {
 
 inline constexpr size_t key_bytes_max = 250;
 
-// Part of a value too long for one record. The bytes follow this header.
+// Part of a body too long for one record. The bytes follow this header.
 struct Piece : Record {
   Piece** link;  // the pointer that leads here, to be corrected when this piece moves
   Piece* next;
@@ -24,52 +25,44 @@ struct Piece : Record {
   size_t size() const { return bytes - sizeof(Piece); }
 };
 
-// Where a long value is.
+// Where a long body is.
 struct Chain {
   Piece* first;
-  size_t value_bytes;
+  size_t body_bytes;
 };
 
-// A key and what is stored under it, in one record:
+// A key and what is stored under it, in one record. After this header, in order:
 //
-//   0       2     3        4        8     16      20
-//   | bytes | key | credit | expiry | cas | usage | padding, Chain | flags     | key | value | |
-//   kind  | len | bits   |        |     |       | chained        | has_flags |     | not chained |
+//   padding, Chain    if chained
+//   flags             if has_flags
+//   annex length      if has_annex
+//   key
+//   body              unless chained; the value, and then the annex
 //
-// The expiry is always there, so that a touch never needs memory.
+// The annex is the store's own note on the item, which no client sees. The expiry is always there,
+// so that a touch never needs memory.
 #pragma pack(push, 4)  // no padding after the usage
 struct Item : Record {
   uint8_t key_bytes;
   uint8_t credit : 4;  // see CreditPolicy
   bool chained : 1;
   bool has_flags : 1;
+  bool has_annex : 1;
+  bool kept : 1;  // never evicted or flushed
   UnixTime expiry;
   uint64_t cas;
   Usage usage;
 
   std::string_view key() const { return {at(key_offset()), key_bytes}; }
 
-  uint32_t flags() const {
-    uint32_t flags = 0;
-    if (has_flags) {
-      std::memcpy(&flags, at(flags_offset()), sizeof flags);
-    }
-    return flags;
-  }
+  uint32_t flags() const { return has_flags ? number_at(flags_offset()) : 0; }
 
-  size_t value_bytes() const { return chained ? chain().value_bytes : bytes - value_offset(); }
+  size_t body_bytes() const { return chained ? chain().body_bytes : bytes - body_offset(); }
+  size_t annex_bytes() const { return has_annex ? number_at(annex_length_offset()) : 0; }
+  size_t value_bytes() const { return body_bytes() - annex_bytes(); }
 
   // Writes value_bytes() bytes to `destination`.
-  void copy_value(char* destination) const {
-    if (!chained) {
-      // Given memcpy and a length it knows to be small, GCC emits a slow `rep movs`.
-      std::copy_n(at(value_offset()), value_bytes(), destination);
-      return;
-    }
-    for (Piece* piece = chain().first; piece != nullptr; piece = piece->next) {
-      destination = std::copy_n(piece->data(), piece->size(), destination);
-    }
-  }
+  void copy_value(char* destination) const { copy_body(0, value_bytes(), destination); }
 
   std::string value() const {
     std::string copy(value_bytes(), '\0');
@@ -77,29 +70,67 @@ struct Item : Record {
     return copy;
   }
 
+  std::string annex() const {
+    std::string copy(annex_bytes(), '\0');
+    copy_body(value_bytes(), copy.size(), copy.data());
+    return copy;
+  }
+
   // What the item takes up, short of padding and the headers of its pieces.
-  size_t total_bytes() const { return value_offset() + value_bytes(); }
+  size_t total_bytes() const { return body_offset() + body_bytes(); }
 
   static constexpr size_t chain_offset() { return padded(sizeof(Item)); }
   size_t flags_offset() const { return chained ? chain_offset() + sizeof(Chain) : sizeof(Item); }
-  size_t key_offset() const { return flags_offset() + (has_flags ? sizeof(uint32_t) : 0); }
-  size_t value_offset() const { return key_offset() + key_bytes; }
+  size_t annex_length_offset() const { return flags_offset() + (has_flags ? sizeof(uint32_t) : 0); }
+  size_t key_offset() const { return annex_length_offset() + (has_annex ? sizeof(uint32_t) : 0); }
+  size_t body_offset() const { return key_offset() + key_bytes; }
 
   Chain& chain() { return *reinterpret_cast<Chain*>(at(chain_offset())); }
   const Chain& chain() const { return *reinterpret_cast<const Chain*>(at(chain_offset())); }
   char* at(size_t offset) { return reinterpret_cast<char*>(this) + offset; }
   const char* at(size_t offset) const { return reinterpret_cast<const char*>(this) + offset; }
+
+ private:
+  uint32_t number_at(size_t offset) const {
+    uint32_t number = 0;
+    std::memcpy(&number, at(offset), sizeof number);
+    return number;
+  }
+
+  void copy_body(size_t from, size_t count, char* destination) const {
+    if (!chained) {
+      // Given memcpy and a length it knows to be small, GCC emits a slow `rep movs`.
+      std::copy_n(at(body_offset() + from), count, destination);
+      return;
+    }
+    for (Piece* piece = chain().first; count != 0; piece = piece->next) {
+      const size_t skipped = std::min(from, piece->size());
+      const size_t taken = std::min(count, piece->size() - skipped);
+      destination = std::copy_n(piece->data() + skipped, taken, destination);
+      from -= skipped;
+      count -= taken;
+    }
+  }
 };
 #pragma pack(pop)
 
 static_assert(sizeof(Item) == 20 && alignof(Item) <= record_alignment);
 static_assert(sizeof(Piece) == 24 && alignof(Piece) <= record_alignment);
 
+// An item on the heap and in no table, for an answer that is computed.
+struct FreeLooseItem {
+  void operator()(Item* item) const { ::operator delete(item); }
+};
+using LooseItem = std::unique_ptr<Item, FreeLooseItem>;
+
 // What a write stores under a key.
 struct Contents {
   std::string_view value{};
   uint32_t flags = 0;
   UnixTime expiry = never;
+  std::string_view annex{};
+
+  size_t body_bytes() const { return value.size() + annex.size(); }
 };
 
 }  // namespace saekin::storage

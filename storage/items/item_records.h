@@ -18,13 +18,15 @@ size_t item_footprint(std::string_view key, const Contents& contents);
 Item& write_item(Log& log, Reservation& reservation, std::string_view key,
                  const Contents& contents);
 
-// Replaces the flags and value where they lie. If they need more room, changes nothing and fails.
-[[nodiscard]] bool rewrite_item(Log& log, Item& item, std::string_view key,
-                                const Contents& contents);
+LooseItem make_loose_item(std::string_view key, const Contents& contents, uint64_t cas);
+
+// Replaces the flags and body where they lie, which takes an item that has room for them.
+bool can_rewrite(const Item& item, const Contents& contents);
+void rewrite_item(Log& log, Item& item, std::string_view key, const Contents& contents);
 
 void release_item(Log& log, Item& item);
 
-// Repairs the links of a long value after one of its records has moved.
+// Repairs the links of a long body after one of its records has moved.
 void relink(Record& moved);
 
 }  // namespace saekin::storage

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 #include <cassert>
-#include <span>
+#include <set>
 #include <stdexcept>
 
 namespace saekin::storage {
@@ -81,6 +81,16 @@ Item* Table::find(const Key& key) const {
 
 bool Table::needs_block(uint64_t hash) const {
   return entry(first_index_of(hash)).count >= count_to_split;
+}
+
+size_t Table::blocks_needed(std::span<const uint64_t> hashes) const {
+  std::set<size_t> pages_to_split;
+  for (const uint64_t hash : hashes) {
+    if (entry(first_index_of(hash)).count + hashes.size() > count_to_split) {
+      pages_to_split.insert(first_index_of(hash));
+    }
+  }
+  return pages_to_split.size();
 }
 
 bool Table::is_full(uint64_t hash) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "storage/items/item.h"
@@ -35,6 +36,8 @@ class Table {
 
   // Whether inserting takes a block from the reservation.
   bool needs_block(uint64_t hash) const;
+  // Enough blocks for inserting all of these, which are a few dozen at most.
+  size_t blocks_needed(std::span<const uint64_t> hashes) const;
   // Whether the table can grow no further at this hash.
   bool is_full(uint64_t hash) const;
 

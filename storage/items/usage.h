@@ -28,6 +28,7 @@ struct Marks {
   bool binary_key = false;
   bool stale = false;
   bool claimed = false;
+  bool kept = false;  // once kept, a key stays so for as long as it has an item
 };
 
 }  // namespace saekin::storage

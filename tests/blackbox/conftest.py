@@ -48,19 +48,29 @@ def authority(tmp_path_factory):
 
 
 @pytest.fixture
-def memcached(tmp_path):
-    port = free_port()
-    user = pwd.getpwuid(os.geteuid()).pw_name
-    command = ["memcached", "-l", "127.0.0.1", "-p", port, "-t", 1, "-m", 256, "-u", user]
-    server = Server(command, tmp_path / "memcached.log")
-    server.port = port
+def start_memcached(tmp_path):
+    servers = []
 
-    def is_listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
+    def start_server(*flags):
+        port = free_port()
+        user = pwd.getpwuid(os.geteuid()).pw_name
+        command = ["memcached", "-l", "127.0.0.1", "-p", port, "-t", 1, "-u", user, *flags]
+        server = Server(command, tmp_path / f"memcached-{len(servers)}.log")
+        server.port = port
+        servers.append(server)
+        server.await_start(lambda: is_listening(port))
+        return server
 
-    try:
-        server.await_start(is_listening)
-        yield server
-    finally:
+    yield start_server
+    for server in servers:
         server.stop()
+
+
+@pytest.fixture
+def memcached(start_memcached):
+    return start_memcached("-m", 256)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -202,7 +202,7 @@ class Model : public testing::TestWithParam<Conditions> {
   void touch() {
     Entry* const entry = find_surviving();
     const UnixTime expiry = any_expiry();
-    ASSERT_EQ(static_cast<bool>(store_.touch(store_.key(key_), expiry)), entry != nullptr);
+    ASSERT_EQ(store_.touch(store_.key(key_), expiry), entry != nullptr);
     if (entry != nullptr) {
       entry->expiry = expiry;
     }

@@ -23,6 +23,10 @@ class TestStore : public Store {
   }
   Outcome erase(std::string_view name) { return remove(key(name)).outcome; }
 
+  bool touch(const Key& key, UnixTime expiry) {
+    return static_cast<bool>(fetch(key, {.may_claim = false, .new_expiry = expiry}).item);
+  }
+
   std::optional<std::string> read(std::string_view name) {
     const LockedItem item = get(key(name));
     return item ? std::optional(item->value()) : std::nullopt;

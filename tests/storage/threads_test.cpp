@@ -1,26 +1,17 @@
 #include <algorithm>
 #include <atomic>
-#include <functional>
 #include <random>
 #include <thread>
 #include <vector>
 
 #include <gtest/gtest.h>
 
+#include "tests/race.h"
 #include "tests/seed.h"
 #include "tests/storage/test_store.h"
 
 namespace saekin::storage {
 namespace {
-
-constexpr size_t thread_count = 4;
-
-void race(const std::function<void(size_t)>& work) {
-  std::vector<std::jthread> threads;
-  for (size_t thread = 0; thread < thread_count; ++thread) {
-    threads.emplace_back(work, thread);
-  }
-}
 
 TEST(Threads, EachIncrementGetsItsOwnNumber) {
   constexpr size_t each = 20'000;

@@ -32,7 +32,7 @@ std::string profile_of(uint64_t id) {
 
 class SignUp final : public Workload {
  public:
-  explicit SignUp(std::optional<uint64_t> users) : users_(users) {}
+  SignUp(bool by_rules, std::optional<uint64_t> users) : by_rules_(by_rules), users_(users) {}
 
   Next start(Operation& operation, const Actor& actor) override {
     if (has_enough_users_.load(std::memory_order_relaxed)) {
@@ -46,7 +46,8 @@ class SignUp final : public Workload {
       case take_id:
         return on_id(operation, reply, actor);
       case add_profile:
-        return actor.check_written(reply) ? send(add_lookup, operation, actor) : Next::done;
+        return actor.check_written(reply) && !by_rules_ ? send(add_lookup, operation, actor)
+                                                        : Next::done;
       case add_lookup:
         return actor.check_written(reply) ? send(join_city, operation, actor) : Next::done;
       case join_city:
@@ -109,6 +110,7 @@ class SignUp final : public Workload {
     return Next::request_sent;
   }
 
+  const bool by_rules_;
   const std::optional<uint64_t> users_;
   std::atomic<uint64_t> attempts_{0};
   std::atomic<bool> has_enough_users_{false};
@@ -116,11 +118,12 @@ class SignUp final : public Workload {
 
 class Login final : public Workload {
  public:
-  explicit Login(const Settings& settings) : popularity_(settings) {}
+  explicit Login(const Settings& settings) : by_rules_(settings.by_rules), popularity_(settings) {}
 
   Next start(Operation& operation, const Actor& actor) override {
-    operation = {.subject = first_id + popularity_.draw(actor.random), .step = get_lookup};
-    actor.sender.get("email::" + email_of(operation.subject));
+    operation = {.subject = first_id + popularity_.draw(actor.random),
+                 .step = by_rules_ ? get_profile : get_lookup};
+    actor.sender.get((by_rules_ ? "user-by-email::" : "email::") + email_of(operation.subject));
     return Next::request_sent;
   }
 
@@ -142,13 +145,14 @@ class Login final : public Workload {
  private:
   enum Step : uint8_t { get_lookup, get_profile };
 
+  const bool by_rules_;
   const Popularity popularity_;
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_sign_up(std::optional<uint64_t> users) {
-  return std::make_unique<SignUp>(users);
+std::unique_ptr<Workload> make_sign_up(const Settings& settings, std::optional<uint64_t> users) {
+  return std::make_unique<SignUp>(settings.by_rules, users);
 }
 
 std::unique_ptr<Workload> make_login(const Settings& settings) {

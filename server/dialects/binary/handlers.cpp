@@ -30,7 +30,10 @@ Status status_of(Outcome outcome) {
     case Outcome::cas_differs:
       return Status::exists;
     case Outcome::not_stored:
+    case Outcome::conflict:  // a CAS loop would retry `exists` for ever
       return Status::not_stored;
+    case Outcome::invalid:
+      return Status::invalid_arguments;
     case Outcome::too_large:
       return Status::too_large;
     case Outcome::not_a_number:
@@ -52,9 +55,19 @@ struct Exchange {
     return storage::expiry_after(request.lifetime(), context.store.now());
   }
 
+  void refuse(const storage::Refusal& refusal) const {
+    const std::string explanation = refusal.explain();
+    Frame frame = reply_to(request.frame);
+    frame.status = status_of(refusal.cause->outcome);
+    frame.value = explanation;
+    write_frame(output, frame);
+  }
+
   // A quiet command reports only failure.
   void reply(const storage::Result& result, std::string_view value = {}) const {
-    if (result.outcome != Outcome::ok) {
+    if (result.refusal) {
+      refuse(result.refusal);
+    } else if (result.outcome != Outcome::ok) {
       write_error(output, request.frame, status_of(result.outcome));
     } else if (!request.quiet) {
       Frame frame = reply_to(request.frame);
@@ -88,6 +101,12 @@ struct Exchange {
     } else {
       item.copy_value(write_frame_start(output, frame, item.value_bytes()));
     }
+  }
+
+  void touch() const {
+    const bool wants_value = request.command == Command::get_and_touch;
+    const storage::Fetched fetched = context.commands.touch(key, expiry(), wants_value);
+    return fetched.refusal ? refuse(fetched.refusal) : reply(fetched.item);
   }
 
   void write(WriteMode mode) const {
@@ -149,7 +168,7 @@ void handle_binary_request(const protocol::binary::Request& request, const stora
       return exchange.reply(context.commands.get(key));
     case Command::get_and_touch:
     case Command::touch:
-      return exchange.reply(context.commands.touch(key, exchange.expiry()));
+      return exchange.touch();
     case Command::set:
       return exchange.write(WriteMode::set);
     case Command::add:

@@ -15,10 +15,6 @@ std::string_view reply_to_store(Outcome outcome, bool is_cas) {
       return is_cas ? "NOT_FOUND" : "NOT_STORED";
     case Outcome::cas_differs:
       return "EXISTS";
-    case Outcome::too_large:
-      return errors::too_large;
-    case Outcome::no_memory:
-      return errors::no_memory;
     default:
       return "NOT_STORED";
   }
@@ -41,7 +37,7 @@ void handle_get(const TextExchange& exchange, const storage::Key& key) {
   if (!key.bytes.empty()) {  // a gat may name none
     const bool touches = request.command == Command::gat || request.command == Command::gats;
     const storage::LockedItem item =
-        touches ? context.commands.touch(key, exchange.expiry_after(request.lifetime))
+        touches ? context.commands.touch(key, exchange.expiry_after(request.lifetime), true).item
                 : context.commands.get(key);
     if (item) {
       send_item(exchange, *item);
@@ -62,33 +58,35 @@ void handle_store(const TextExchange& exchange, const storage::Key& key, storage
   const storage::Result result = request.verdict == Verdict::oversized
                                      ? context.commands.refuse_oversized(key, mode)
                                      : context.commands.write(key, write);
-  exchange.reply(reply_to_store(result.outcome, is_cas));
+  if (!exchange.reply_if_error(result.outcome, result.refusal)) {
+    exchange.reply(reply_to_store(result.outcome, is_cas));
+  }
 }
 
 void handle_delete(const TextExchange& exchange, const storage::Key& key) {
   const storage::Result result = exchange.context.commands.remove(key, std::nullopt);
-  exchange.reply(result.outcome == Outcome::ok ? "DELETED"sv : "NOT_FOUND"sv);
+  if (!exchange.reply_if_error(result.outcome, result.refusal)) {
+    exchange.reply(result.outcome == Outcome::ok ? "DELETED"sv : "NOT_FOUND"sv);
+  }
 }
 
 void handle_count(const TextExchange& exchange, const storage::Key& key,
                   storage::Direction direction) {
   const storage::Result result =
       exchange.context.commands.count(key, {direction, exchange.request.number});
-  switch (result.outcome) {
-    case Outcome::ok:
-      return exchange.reply(result.number);
-    case Outcome::not_a_number:
-      return exchange.reply(errors::not_a_number);
-    case Outcome::no_memory:
-      return exchange.reply(errors::no_memory);
-    default:
-      return exchange.reply("NOT_FOUND");
+  if (result.outcome == Outcome::ok) {
+    exchange.reply(result.number);
+  } else if (!exchange.reply_if_error(result.outcome, result.refusal)) {
+    exchange.reply("NOT_FOUND");
   }
 }
 
 void handle_touch(const TextExchange& exchange, const storage::Key& key) {
   const storage::UnixTime expiry = exchange.expiry_after(exchange.request.lifetime);
-  exchange.reply(exchange.context.commands.touch(key, expiry) ? "TOUCHED"sv : "NOT_FOUND"sv);
+  const storage::Fetched fetched = exchange.context.commands.touch(key, expiry, false);
+  if (!exchange.reply_if_error(fetched.outcome, fetched.refusal)) {
+    exchange.reply(fetched.item ? "TOUCHED"sv : "NOT_FOUND"sv);
+  }
 }
 
 }  // namespace saekin::server

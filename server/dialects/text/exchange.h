@@ -8,6 +8,7 @@
 #include "server/dialects/context.h"
 #include "storage/expiry.h"
 #include "storage/items/item.h"
+#include "storage/operations.h"
 
 namespace saekin::server {
 
@@ -23,6 +24,9 @@ struct TextExchange {
       protocol::text::write_line(output, parts...);
     }
   }
+
+  // Answers a failure that is an error in text and meta alike, and returns whether this is one.
+  bool reply_if_error(storage::Outcome outcome, const storage::Refusal& refusal) const;
 
   void send_value(const storage::Item& item) const {
     item.copy_value(output.extend(item.value_bytes()));

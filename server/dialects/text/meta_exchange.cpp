@@ -48,8 +48,11 @@ void MetaExchange::write_flags(const MetaFacts& facts) const {
   }
 }
 
-void MetaExchange::answer(Outcome outcome, const MetaFacts& facts) const {
-  switch (outcome) {
+void MetaExchange::answer(const storage::Result& result, const MetaFacts& facts) const {
+  if (reply_if_error(result.outcome, result.refusal)) {
+    return;
+  }
+  switch (result.outcome) {
     case Outcome::ok:
       if (flags_.has('q')) {
         return;
@@ -62,16 +65,8 @@ void MetaExchange::answer(Outcome outcome, const MetaFacts& facts) const {
     case Outcome::cas_differs:
       write(output, "EX");
       break;
-    case Outcome::exists:
-    case Outcome::not_stored:
+    default:
       write(output, "NS");
-      break;
-    case Outcome::too_large:
-      return reply(errors::too_large);
-    case Outcome::not_a_number:
-      return reply(errors::not_a_number);
-    case Outcome::no_memory:
-      return reply(errors::no_memory);
   }
   write_flags(facts);
   write_line(output);
@@ -80,7 +75,7 @@ void MetaExchange::answer(Outcome outcome, const MetaFacts& facts) const {
 void MetaExchange::write_flag(char letter, const MetaFacts& facts) const {
   if (letter == 'O') {
     write(output, " O", flags_.opaque);
-  } else if (letter == 'k' && facts.usage) {
+  } else if (letter == 'k' && facts.usage && key_.rule == nullptr) {
     write(output, " k");
     write(output, write_stored_key(output, key_.bytes, *facts.usage) ? " b" : "");
   } else if (letter == 'k') {

@@ -44,7 +44,7 @@ class MetaExchange : public TextExchange {
   // Appends the flags that the request asks to have returned, each behind a space.
   void write_flags(const MetaFacts& facts) const;
   // A whole reply with no value, unless it is a success that the request wants hidden.
-  void answer(storage::Outcome outcome, const MetaFacts& facts = {}) const;
+  void answer(const storage::Result& result, const MetaFacts& facts = {}) const;
 
  private:
   void write_flag(char letter, const MetaFacts& facts) const;

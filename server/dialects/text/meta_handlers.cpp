@@ -12,9 +12,13 @@ using storage::UnixTime;
 using storage::WriteMode;
 
 // Flags act in order, so t reports the expiry as the flags before it have left it.
-UnixTime expiry_seen_by_t(const MetaExchange& exchange, UnixTime before, bool created) {
+UnixTime expiry_seen_by_t(const MetaExchange& exchange, UnixTime before, UnixTime after,
+                          bool created) {
   const MetaFlags& flags = exchange.flags();
   UnixTime expiry = created ? storage::never : before;
+  if (after == expiry && exchange.key().rule != nullptr) {
+    return expiry;  // some rules ignore a lifetime
+  }
   for (const char letter : flags.letters().substr(0, flags.letters().find('t'))) {
     if (letter == 'T') {
       expiry = exchange.expiry_after(flags.lifetime);
@@ -38,7 +42,7 @@ void send_hit(const MetaExchange& exchange, const storage::Fetched& fetched) {
       {.cas = item.cas,
        .value_bytes = item.value_bytes(),
        .client_flags = item.flags(),
-       .expiry = expiry_seen_by_t(exchange, fetched.expiry_before, fetched.created),
+       .expiry = expiry_seen_by_t(exchange, fetched.expiry_before, item.expiry, fetched.created),
        .usage = fetched.usage_before});
   if (fetched.usage_before.claimed) {
     write(output, " Z");
@@ -59,6 +63,7 @@ void meta_get(const MetaExchange& exchange) {
   const MetaFlags& flags = exchange.flags();
   const storage::Fetch fetch{
       .counts_as_read = !flags.has('u'),
+      .wants_value = flags.has('v'),
       .new_expiry = exchange.new_expiry(),
       .expiry_if_created = exchange.expiry_if_created(),
       .marks = exchange.marks(),
@@ -67,9 +72,7 @@ void meta_get(const MetaExchange& exchange) {
   const storage::Fetched fetched = exchange.context.commands.fetch(exchange.key(), fetch);
   if (fetched.item) {
     send_hit(exchange, fetched);
-  } else if (fetched.outcome == Outcome::no_memory) {
-    exchange.reply(errors::no_memory);
-  } else if (!flags.has('q')) {
+  } else if (!exchange.reply_if_error(fetched.outcome, fetched.refusal) && !flags.has('q')) {
     write(exchange.output, "EN");
     exchange.write_flags({});
     write_line(exchange.output);
@@ -117,29 +120,30 @@ void meta_set(const MetaExchange& exchange) {
       !context.store.fits(exchange.key(), request.data.size(), write.contents.flags)) {
     // Unlike the other protocols, this one takes the old value away after a replace too.
     const WriteMode refused_as = mode == WriteMode::replace ? WriteMode::set : *mode;
-    return exchange.answer(context.commands.refuse_oversized(exchange.key(), refused_as).outcome);
+    return exchange.answer(context.commands.refuse_oversized(exchange.key(), refused_as));
   }
 
   const storage::Result result = context.commands.write(exchange.key(), write);
   if (result.outcome == Outcome::ok) {
-    return exchange.answer(Outcome::ok, {.cas = result.cas, .value_bytes = result.value_bytes});
+    return exchange.answer(result, {.cas = result.cas, .value_bytes = result.value_bytes});
   }
   const bool is_unmet_replace = result.outcome == Outcome::not_found && !write.cas;
-  exchange.answer(is_unmet_replace ? Outcome::not_stored : result.outcome, {.cas = 0});
+  exchange.answer(is_unmet_replace ? storage::Result{Outcome::not_stored} : result, {.cas = 0});
 }
 
 void meta_delete(const MetaExchange& exchange) {
   const MetaFlags& flags = exchange.flags();
   Commands& commands = exchange.context.commands;
-  if (!flags.has('I') && !flags.has('x')) {
-    return exchange.answer(commands.remove(exchange.key(), exchange.cas()).outcome);
+  const bool has_forbidden_cas = flags.has('E') && !storage::Store::allows_marks(exchange.key());
+  if (!flags.has('I') && !flags.has('x') && !has_forbidden_cas) {
+    return exchange.answer(commands.remove(exchange.key(), exchange.cas()));
   }
   storage::Invalidate invalidate{.empties_value = flags.has('x'),
                                  .new_expiry = exchange.new_expiry(),
                                  .cas = exchange.cas(),
                                  .marks = exchange.marks()};
   invalidate.marks.stale = flags.has('I');
-  exchange.answer(commands.invalidate(exchange.key(), invalidate).outcome);
+  exchange.answer(commands.invalidate(exchange.key(), invalidate));
 }
 
 std::optional<Direction> direction_of(const MetaFlags& flags) {
@@ -165,12 +169,13 @@ void meta_arithmetic(const MetaExchange& exchange) {
       .marks = exchange.marks()};
   const storage::Result result = exchange.context.commands.count(exchange.key(), count);
   if (result.outcome != Outcome::ok) {
-    return exchange.answer(result.outcome);
+    return exchange.answer(result);
   }
-  const MetaFacts facts{.cas = result.cas,
-                        .expiry = expiry_seen_by_t(exchange, result.expiry_before, result.created)};
+  const MetaFacts facts{
+      .cas = result.cas,
+      .expiry = expiry_seen_by_t(exchange, result.expiry_before, result.expiry, result.created)};
   if (!flags.has('v') || flags.has('q')) {
-    return exchange.answer(Outcome::ok, facts);
+    return exchange.answer(result, facts);
   }
   write(exchange.output, "VA ", result.value_bytes);
   exchange.write_flags(facts);
@@ -186,7 +191,7 @@ void meta_debug(const MetaExchange& exchange) {
   }
   const UnixTime now = context.store.now();
   write(output, "ME ");
-  write_stored_key(output, item->key(), item->usage);
+  write_stored_key(output, exchange.key().bytes, item->usage);
   write_line(output, " exp=", lifetime_left(item->expiry, now),
              " la=", item->usage.idle_seconds(now), " cas=", item->cas,
              " fetch=", item->usage.fetched ? "yes" : "no", " cls=", item_class,

@@ -4,7 +4,7 @@ const {Client, Utils} = require('memjs');
 const GET = 0x00;
 const SET = 0x01;
 const CAS_OFFSET = 16;
-const {PORT, ORDERS_KEY, LOGIN_USER, LOGIN_PASSWORD} = process.env;
+const {PORT, BY_RULES, ORDERS_KEY, LOGIN_USER, LOGIN_PASSWORD} = process.env;
 
 const client = Client.create(
     `127.0.0.1:${PORT}`, {username: LOGIN_USER, password: LOGIN_PASSWORD, timeout: 5});
@@ -25,7 +25,7 @@ async function compareAndSet(key, value, cas) {
   return (await perform(SET, key, Buffer.alloc(8), value, cas)).header.status === 0;
 }
 
-async function main() {
+async function byHand() {
   await client.add('seq::user', '1000', {});
   const first = await client.increment('seq::user', 1, {});
   const second = await client.increment('seq::user', 1, {});
@@ -45,4 +45,21 @@ async function main() {
   console.log('deleted', await client.delete('user::1001') && !await get('user::1001'));
 }
 
-main().finally(() => client.close());
+async function byRules() {
+  const profile = (email) => JSON.stringify({email, about: '.'.repeat(5000)});
+  const add = (key, email) => client.add(key, profile(email), {}).catch((error) => error.message);
+
+  const first = `user::${(await client.increment('seq::user', 1, {})).value}`;
+  const second = `user::${(await client.increment('seq::user', 1, {})).value}`;
+  console.log('signed up', first, await add(first, 'Minji@example.com'));
+  console.log('taken', await add(second, 'minji@EXAMPLE.com'));
+  const found = await perform(GET, 'user-by-email::minji@example.com', '', '');
+  console.log('login', JSON.parse(found.val).email);
+  console.log('changed', await compareAndSet(first, profile('민지@example.com'), found.header.cas));
+  console.log('freed', await add(second, 'minji@example.com'));
+  console.log('lookup', await get('email::minji@example.com'));
+  const {cas} = (await perform(GET, second, '', '')).header;
+  console.log('taken by cas', await compareAndSet(second, profile('민지@example.com'), cas));
+}
+
+(BY_RULES ? byRules : byHand)().finally(() => client.close());

@@ -1,7 +1,8 @@
 """Real client libraries, unmodified, in each protocol that they speak.
 
 Each flow program takes PORT, PROTOCOL and ORDERS_KEY from its environment, and LOGIN_USER,
-LOGIN_PASSWORD and CA_FILE if it is to use them. It prints what its client answered.
+LOGIN_PASSWORD and CA_FILE if it is to use them. With BY_RULES, it leaves the lookups to the server.
+It prints what its client answered.
 """
 
 import os
@@ -9,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from processes import ROOT, run
+from processes import ROOT, RULES, run
 from wire import sasl_plain
 
 HERE = Path(__file__).parent
@@ -45,6 +46,28 @@ stale cas false
 multiget {"name":"이민지"} 녹차 missing
 deleted true
 """
+RULES_TRANSCRIPT = """\
+signed up user::1001 true
+taken {}
+login Minji@example.com
+changed true
+freed true
+lookup 1002
+taken by cas {}
+"""
+# How a conflict looks in an add, and in a cas.
+CONFLICTS = {
+    ("pylibmc", "text"): ("false", "false"),
+    ("pylibmc", "binary"): ("false", "false"),
+    ("bmemcached", "binary"): ("false", "false"),
+    ("pymemcache", "text"): ("false", "false"),
+    ("php", "text"): ("false", "false"),
+    ("php", "binary"): ("false", "false"),
+    ("dalli", "binary"): ("false", "false"),
+    ("spymemcached", "text"): ("false", "false"),
+    ("spymemcached", "binary"): ("false", "false"),
+    ("memjs", "binary"): ("false", "false"),
+}
 
 
 def cases():
@@ -56,8 +79,9 @@ def cases():
 def deploy(start, authority):
     """Starts a server that speaks one protocol, and returns it with a flow's environment."""
 
-    def deploy_server(protocol, guard):
-        flags, server_variables = ["-B", "ascii" if protocol == "text" else "binary"], {}
+    def deploy_server(protocol, guard, *more_flags):
+        flags = ["-B", "ascii" if protocol == "text" else "binary", *more_flags]
+        server_variables = {}
         variables = {"PROTOCOL": protocol, "LC_ALL": "C.UTF-8"}
         variables["NODE_PATH"] = str(ROOT / "build/clients/node_modules")
         if "login" in guard:
@@ -95,6 +119,14 @@ def test_counter_profile_lookup_cas_and_multiget(deploy, authority, client_name,
     assert output_of(*COMMANDS[client_name], env=environment | {"ORDERS_KEY": key}) == TRANSCRIPT
     tls = authority.client_context() if "tls" in guard else None
     assert stored_value(server, key, protocol, tls) == "녹차"
+
+
+@pytest.mark.parametrize("client_name, protocol", CONFLICTS)
+def test_sign_up_taken_email_login_and_email_change_by_rules(deploy, client_name, protocol):
+    server, environment = deploy(protocol, "plain", "--rules", RULES)
+    transcript = output_of(*COMMANDS[client_name], env=environment | {"BY_RULES": "1"})
+    assert transcript == RULES_TRANSCRIPT.format(*CONFLICTS[client_name, protocol])
+    assert stored_value(server, "email::민지@example.com", protocol) == "1001"
 
 
 @pytest.mark.parametrize("client_name", COMMANDS)

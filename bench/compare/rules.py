@@ -1,0 +1,93 @@
+"""The comparisons of lookups kept by rules. Each function runs one round."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .experiments import ITEMS, ROOMY_MIB, Round, mix_flags
+from .results import Goal, Measure
+from .servers import MEMCACHED, SAEKIN, Server
+
+RULES = Path(__file__).resolve().parents[2] / "docs/examples/accounts.toml"
+USERS = 1_000_000
+SHORT_LIST = 1_000
+LONG_LIST = 1_000_000
+TURNS = 4  # in which two servers share a round's seconds, so that they share its noise too
+
+
+def accounts(this: Round) -> None:
+    sign_ups = Measure("16 x 32: sign-ups/CPU s", goal=Goal(ratio_min=2.0))
+    logins = Measure("1 x 1: logins/s", goal=Goal(ratio_min=1.7))
+    with ExitStack() as running:
+        servers = {}
+        for name in this.alternate(SAEKIN, MEMCACHED):
+            flags = ["--rules", RULES] if name == SAEKIN else []
+            server = running.enter_context(this.rig.serve(name, ROOMY_MIB, *flags))
+            servers[server] = ["--by-rules"] if name == SAEKIN else []
+        for server, way in servers.items():
+            rate = server.operations_per_cpu_second("sign-up", "-n", USERS, *way)
+            this.results.add(sign_ups, server.name, rate)
+        login = f"login --no-fill --keys {USERS} -c 1 -d 1 --seconds {this.seconds / TURNS}".split()
+        for turn in range(TURNS):
+            for server, way in servers.items():
+                report = server.load_whole(*login, *way, "--seed", this.number * TURNS + turn)
+                this.results.add(logins, server.name, report["operations_per_second"])
+
+
+def lists(this: Round) -> None:
+    baseline = "1,000 members"
+    sizes = {SAEKIN: LONG_LIST, baseline: SHORT_LIST}
+    loads = {"churn -c 16 -d 32": "a leave and a join", "page -c 1 -d 1": "a page"}
+    with ExitStack() as running:
+        servers = {name: _serve_with_rules(this, running) for name in this.alternate(*sizes)}
+        for name, server in servers.items():
+            server.load_whole("page", "--keys", sizes[name], "-n", 1)
+        for load, what in loads.items():
+            title = f"{what}: CPU µs with 1M members, against 1,000"
+            measure = Measure(title, 2, Goal(ratio_max=3.0), baseline)
+            for name, server in servers.items():
+                flags = f"{load} --no-fill --keys {sizes[name]} --seconds {this.seconds / 2}"
+                microseconds = 1e6 / server.operations_per_cpu_second(*flags.split())
+                this.results.add(measure, name, microseconds)
+
+
+def plain_keys(this: Round) -> None:
+    baseline = "no rules"
+    title = "16 x 32, plain keys: operations/CPU s with rules, against none"
+    measure = Measure(title, goal=Goal(ratio_min=0.9), baseline=baseline)
+    with ExitStack() as running:
+        servers = {
+            SAEKIN: _serve_with_rules(this, running),
+            baseline: running.enter_context(this.rig.serve(SAEKIN, ROOMY_MIB)),
+        }
+        for server in servers.values():
+            server.load_whole("fill", "--keys", ITEMS)
+        flags = mix_flags(this, connections=16, depth=32, seconds=this.seconds / TURNS)
+        for name in this.alternate(*servers) * TURNS:
+            this.results.add(measure, name, servers[name].operations_per_cpu_second(*flags))
+
+
+def entries(this: Round) -> None:
+    without_indexes, email, city = RULES.read_text(encoding="utf-8").split("[[record.index]]")
+    record_bytes = _bytes_per_user(this, without_indexes)
+    this.results.add(Measure("a record: resident bytes", baseline=None), SAEKIN, record_bytes)
+    for kind, index in {"an email": email, "a city": city}.items():
+        user_bytes = _bytes_per_user(this, f"{without_indexes}[[record.index]]{index}")
+        measure = Measure(f"{kind} entry: resident bytes", baseline=None)
+        this.results.add(measure, SAEKIN, user_bytes - record_bytes)
+
+
+def _serve_with_rules(this: Round, running: ExitStack, rules: Path = RULES) -> Server:
+    return running.enter_context(this.rig.serve(SAEKIN, ROOMY_MIB, "--rules", rules))
+
+
+def _bytes_per_user(this: Round, rules: str) -> float:
+    with TemporaryDirectory() as folder, ExitStack() as running:
+        path = Path(folder) / "rules.toml"
+        path.write_text(rules, encoding="utf-8")
+        server = _serve_with_rules(this, running, path)
+        empty_bytes = server.resident_bytes()
+        server.load_whole("sign-up", "--by-rules", "-n", USERS)
+        return (server.resident_bytes() - empty_bytes) / USERS

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "bench/load/settings.h"
+#include "bench/load/trials/conversation.h"
+
+namespace saekin::load {
+
+struct User {
+  uint64_t id = 0;
+  std::string email;
+  std::string city{};
+  size_t filler_bytes = 100;
+
+  std::string key() const { return "user::" + std::to_string(id); }
+  std::string profile() const;
+};
+
+// An application's code for its users, on a connection of its own: with lookups by hand, or by
+// rules. A write that should succeed and does not throws std::runtime_error.
+class UserTable {
+ public:
+  explicit UserTable(const Settings& settings) : by_rules_(settings.by_rules), server_(settings) {}
+
+  Conversation& server() { return server_; }
+
+  // Gives the user an id. Returns false if the email is taken.
+  bool sign_up(User& user);
+  void change_email(const User& before, const User& after);
+
+  bool has_profile(const User& user) { return server_.get(user.key()) == user.profile(); }
+  bool is_found_by_email(const User& user);
+  std::set<std::string> ids_in(const std::string& city);
+
+ private:
+  void join_city(const User& user);
+
+  const bool by_rules_;
+  Conversation server_;
+};
+
+}  // namespace saekin::load

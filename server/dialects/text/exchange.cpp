@@ -1,0 +1,26 @@
+#include "server/dialects/text/exchange.h"
+
+namespace saekin::server {
+
+// Clients know memcached's errors by how they begin, so a rule's words come after those.
+bool TextExchange::reply_if_error(storage::Outcome outcome, const storage::Refusal& refusal) const {
+  namespace errors = protocol::text::errors;
+  switch (outcome) {
+    case storage::Outcome::too_large:
+      reply(errors::too_large, refusal ? "; " + refusal.explain() : "");
+      return true;
+    case storage::Outcome::not_a_number:
+      reply(errors::not_a_number);
+      return true;
+    case storage::Outcome::no_memory:
+      reply(errors::no_memory);
+      return true;
+    case storage::Outcome::invalid:
+      reply("CLIENT_ERROR ", refusal.explain());
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace saekin::server

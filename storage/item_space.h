@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string_view>
+
+#include "storage/clock.h"
+#include "storage/config.h"
+#include "storage/key.h"
+#include "storage/memory/block_pool.h"
+#include "storage/memory/kept_quota.h"
+#include "storage/operations.h"
+#include "storage/place.h"
+#include "storage/reclaimer.h"
+#include "storage/shard.h"
+
+namespace saekin::storage {
+
+// The memory and the shards that share it. It finds a key's shard, and room for a change to it.
+class ItemSpace {
+ public:
+  ItemSpace(const StoreConfig& config, KeptItemObserver& observer);
+
+  // A shard for an index's own use, to which no key leads. Only before the first write.
+  Shard& add_private_shard(KeptItemObserver& observer);
+
+  Key key(std::string_view bytes) const { return {bytes, hash_key(bytes, hash_seed_)}; }
+  // Makes `key` lead to the shard of `neighbour`.
+  static void move_beside(const Key& neighbour, Key& key) {
+    key.hash = (neighbour.hash & shard_mask) | (key.hash & ~shard_mask);
+  }
+
+  // Those to which keys lead.
+  std::span<const std::unique_ptr<Shard>> shards() const { return {shards_.data(), shard_count_}; }
+  Shard& shard_of(const Key& key) const {
+    return *shards_[(key.hash >> shard_shift) & (shard_count_ - 1)];
+  }
+
+  // Runs `change` on the key's place, made with `extras`. If it finds no memory, makes room with
+  // everything unlocked and runs it afresh, since the item may have changed meanwhile.
+  template <typename KindOfPlace = Place>
+  auto change(const Key& key, auto change, auto&... extras);
+
+  // For a value and its flags.
+  size_t room_beside(const Key& key) const {
+    return item_bytes_max_ - memcached_item_overhead_bytes - key.bytes.size();
+  }
+  size_t item_bytes_max() const { return item_bytes_max_; }
+
+  size_t memory_bytes_floor() const;
+  void set_memory_bytes(size_t bytes);
+
+  Clock& clock() { return clock_; }
+  const Clock& clock() const { return clock_; }
+  BlockPool& pool() { return pool_; }
+  const BlockPool& pool() const { return pool_; }
+  KeptQuota& quota() { return quota_; }
+  const KeptQuota& quota() const { return quota_; }
+  Reclaimer& reclaimer() { return reclaimer_; }
+
+  // The table uses a hash's low bits, so the shard is chosen by its high ones.
+  static constexpr unsigned shard_bits_max = 8;
+
+ private:
+  static constexpr unsigned shard_shift = 64 - shard_bits_max;
+  static constexpr uint64_t shard_mask = ~uint64_t{0} << shard_shift;
+  // memcached's header and terminators, which count towards its item size limit.
+  static constexpr size_t memcached_item_overhead_bytes = 59;
+  static constexpr int attempts_max = 8;
+
+  const uint64_t hash_seed_;
+  const size_t item_bytes_max_;
+  const size_t shard_count_;
+  Shards shards_;
+  Clock clock_;
+  BlockPool pool_;
+  KeptQuota quota_;
+  Reclaimer reclaimer_;
+};
+
+template <typename KindOfPlace>
+auto ItemSpace::change(const Key& key, auto change, auto&... extras) {
+  Shard& shard = shard_of(key);
+  std::unique_lock<std::mutex> turn;
+  Reservation reservation(pool_);
+  const auto try_change = [&] {
+    KindOfPlace place(Place::Site{shard, key, reservation}, extras...);
+    return change(place);
+  };
+  for (int attempt = 1;; ++attempt) {
+    auto result = try_change();
+    if (result.outcome != Outcome::no_memory || result.refusal || attempt == attempts_max) {
+      return result;
+    }
+    if (!turn) {
+      turn = reclaimer_.wait_for_turn(reservation);
+    }
+    if (!reclaimer_.make_room(shard, reservation)) {
+      return result;
+    }
+  }
+}
+
+}  // namespace saekin::storage

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+namespace saekin::storage {
+
+// Counts the memory that cannot be evicted: kept items and indexes. They stop short of the whole,
+// so that there is always room to update them and to close the holes between them. Thread-safe.
+// Writes that are admitted at the same moment may pass the limit together, which that room absorbs.
+class KeptQuota {
+ public:
+  static constexpr size_t percent_of_memory = 85;
+
+  // With the header, the padding and the table's slot.
+  static constexpr ptrdiff_t charge_for_item(size_t key_bytes, size_t body_bytes) {
+    return static_cast<ptrdiff_t>(40 + key_bytes + body_bytes);
+  }
+
+  explicit KeptQuota(size_t memory_bytes) { set_memory_bytes(memory_bytes); }
+
+  void set_memory_bytes(size_t bytes) { limit_bytes_ = bytes / 100 * percent_of_memory; }
+
+  size_t limit_bytes() const { return limit_bytes_; }
+  size_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
+
+  bool admits(ptrdiff_t growth) const {
+    return growth <= 0 || used_bytes() + static_cast<size_t>(growth) <= limit_bytes();
+  }
+
+  void charge(ptrdiff_t growth) {
+    if (growth != 0) {
+      used_bytes_.fetch_add(static_cast<size_t>(growth), std::memory_order_relaxed);
+    }
+  }
+
+ private:
+  alignas(64) std::atomic<size_t> used_bytes_{0};
+  std::atomic<size_t> limit_bytes_{0};
+};
+
+}  // namespace saekin::storage

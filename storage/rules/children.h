@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "storage/rules/pages.h"
+#include "storage/rules/record_key.h"
+#include "storage/rules/rule.h"
+#include "storage/rules/sorted_lists.h"
+
+namespace saekin::storage {
+
+// The suffixes of each record's children, and the lookup that lists them. A record's list changes
+// only under the lock of its shard, which the caller holds unless it is reading the lookup.
+class ChildLists final : public PagedLookup {
+ public:
+  ChildLists(ItemSpace& space, RuleTally& tally, const RecordSchema& schema)
+      : PagedLookup(space, tally, schema.children), record_prefix_(schema.prefix), lists_(space) {}
+
+  RecordKey parts_of(std::string_view key) const { return {key, record_prefix_.size()}; }
+
+  // For lists().
+  ShardMutex& mutex() { return mutex_; }
+  SortedLists& lists() { return lists_; }
+
+  void drop_children(Shard& shard, std::string_view id);
+
+  LockedItem read_page(std::string_view id, std::string_view after) override;
+
+ private:
+  LockedItem read(const Key& key) override { return read_page(after_prefix(key), ""); }
+  SortedLists::Slice slice(std::string_view id, std::string_view after, UnixTime now);
+  std::string stem_of(std::string_view id) const;
+
+  const std::string record_prefix_;
+  ShardMutex mutex_;
+  SortedLists lists_;
+};
+
+// Children that belong to their record: they are listed, and exist only while it does.
+class Children final : public Rule {
+ public:
+  Children(ItemSpace& space, ChildLists& lists) : Rule(space, lists.tally()), lists_(lists) {}
+
+  void claim(Key& key) override;
+  Fetched fetch(const Key& key, const Fetch& request) override;
+  Result write(const Key& key, const Write& request) override;
+  Result count(const Key& key, const Count& request) override;
+  Result remove(const Key& key, std::optional<uint64_t> cas) override;
+  void on_drop(Shard& shard, const Item& item) override;
+
+ private:
+  Key record_key_of(const Key& key) const;
+  auto change(const Key& key, auto operation);
+
+  ChildLists& lists_;
+};
+
+}  // namespace saekin::storage

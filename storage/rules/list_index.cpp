@@ -1,0 +1,47 @@
+#include "storage/rules/list_index.h"
+
+#include <mutex>
+
+#include "storage/rules/unicode.h"
+
+namespace saekin::storage {
+
+static_assert(list_term_bytes_max + id_bytes_max <= SortedLists::text_bytes_max);
+
+ptrdiff_t ListIndex::entry_bytes(std::string_view term, std::string_view id) const {
+  return SortedLists::entry_bytes(term, id);
+}
+
+size_t ListIndex::blocks_to_add(const TermList& terms, std::string_view id) const {
+  return lists_.blocks_to_add(terms, id);
+}
+
+void ListIndex::add(std::string_view term, std::string_view id, UnixTime expiry,
+                    Reservation& reservation) {
+  lists_.add(term, id, expiry, reservation);
+  ++tally().entries;
+}
+
+void ListIndex::set_expiry(std::string_view term, std::string_view id, UnixTime expiry) {
+  lists_.set_expiry(term, id, expiry);
+}
+
+void ListIndex::erase(std::string_view term, std::string_view id) {
+  lists_.remove(term, id);
+  --tally().entries;
+}
+
+LockedItem ListIndex::read_page(std::string_view term, std::string_view after) {
+  SortedLists::Slice slice;
+  if (term.size() <= list_term_bytes_max) {
+    const std::lock_guard lock(mutex_);
+    slice = lists_.slice(term, after, page_entries_max, space().clock().now());
+  }
+  return make_page(term, slice, "ids", "");
+}
+
+LockedItem ListIndex::read(const Key& key) {
+  return read_page(normalise(after_prefix(key), ignore_case_).value_or(""), "");
+}
+
+}  // namespace saekin::storage

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string_view>
+
+#include "storage/rules/index.h"
+#include "storage/rules/pages.h"
+#include "storage/rules/sorted_lists.h"
+
+namespace saekin::storage {
+
+// An index that is not unique: each term names a list of ids.
+class ListIndex final : public Index, public PagedLookup {
+ public:
+  ListIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema)
+      : PagedLookup(space, tally, schema.lookup), ignore_case_(schema.ignore_case), lists_(space) {}
+
+  ShardMutex& mutex() override { return mutex_; }
+  Lookup& lookup() override { return *this; }
+  const Cause* objection_to(const TermList& /*terms*/) const override { return nullptr; }
+  ptrdiff_t entry_bytes(std::string_view term, std::string_view id) const override;
+  size_t blocks_to_add(const TermList& terms, std::string_view id) const override;
+  void add(std::string_view term, std::string_view id, UnixTime expiry,
+           Reservation& reservation) override;
+  void set_expiry(std::string_view term, std::string_view id, UnixTime expiry) override;
+  void erase(std::string_view term, std::string_view id) override;
+
+  LockedItem read_page(std::string_view term, std::string_view after) override;
+
+ private:
+  LockedItem read(const Key& key) override;
+
+  const bool ignore_case_;
+  ShardMutex mutex_;
+  SortedLists lists_;
+};
+
+}  // namespace saekin::storage

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "storage/operations.h"
+#include "storage/rules/index.h"
+#include "storage/rules/terms.h"
+
+namespace saekin::storage {
+
+// All the indexes of one kind of record, locked and changed as one.
+class RecordIndexes {
+ public:
+  // What one index gains, loses and retains when a record is written.
+  struct Difference {
+    TermList added;
+    TermList removed;
+    TermList retained;
+  };
+
+  // It refers to the two sets of terms from which it was made.
+  struct Plan {
+    Refusal refusal{};
+    ptrdiff_t growth = 0;  // of kept memory
+    size_t blocks = 0;
+    absl::InlinedVector<Difference, 4> differences{};
+  };
+
+  explicit RecordIndexes(std::vector<Index*> indexes) : indexes_(std::move(indexes)) {}
+
+  RuleTally& tally_of(size_t index) const { return indexes_[index]->lookup().tally(); }
+
+  // The caller holds the lock for all the rest, and from a plan to its execution.
+  void lock();
+  void unlock();
+
+  Plan plan(std::string_view id, const Terms& before, const Terms& after) const;
+  // `reservation` holds the plan's blocks.
+  void execute(const Plan& plan, std::string_view id, UnixTime expiry_before, UnixTime expiry,
+               Reservation& reservation);
+  void set_expiry(std::string_view id, const Terms& terms, UnixTime expiry);
+  void erase(std::string_view id, const Terms& terms);
+
+ private:
+  std::vector<Index*> indexes_;
+};
+
+}  // namespace saekin::storage

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "storage/item_space.h"
+#include "storage/key.h"
+#include "storage/operations.h"
+#include "storage/rules/tally.h"
+
+namespace saekin::storage {
+
+// What the operations mean for one kind of declared key. In this base they mean what they do for a
+// plain key, except that the item is kept. Thread-safe.
+class Rule : public KeptItemObserver {
+ public:
+  Rule(ItemSpace& space, RuleTally& tally) : space_(space), tally_(tally) {}
+  virtual ~Rule() = default;
+  Rule(const Rule&) = delete;
+  Rule& operator=(const Rule&) = delete;
+
+  // Takes a key that the rulebook has matched to this rule, or hands it to another.
+  virtual void claim(Key& key) { key.rule = this; }
+
+  virtual Fetched fetch(const Key& key, const Fetch& request);
+  virtual Result write(const Key& key, const Write& request);
+  virtual Result count(const Key& key, const Count& request);
+  virtual Result remove(const Key& key, std::optional<uint64_t> cas);
+  virtual bool allows_marks() const { return false; }
+
+  void on_add(const Key& /*key*/) override { ++tally_.entries; }
+  void on_drop(Shard& /*shard*/, const Item& /*item*/) override { --tally_.entries; }
+
+  RuleTally& tally() const { return tally_; }
+
+ protected:
+  ItemSpace& space() const { return space_; }
+
+ private:
+  ItemSpace& space_;
+  RuleTally& tally_;
+};
+
+// The keys under a prefix in `keep`.
+class KeptKeys final : public Rule {
+ public:
+  using Rule::Rule;
+
+  bool allows_marks() const override { return true; }
+};
+
+}  // namespace saekin::storage

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "storage/item_space.h"
+#include "storage/key.h"
+#include "storage/rules/schema.h"
+#include "storage/rules/tally.h"
+
+namespace saekin::storage {
+
+class Index;
+class Pages;
+
+// Makes the rules of a schema, and tells which has a key. Thread-safe.
+class Rulebook final : public KeptItemObserver {
+ public:
+  Rulebook(const Schema& schema, ItemSpace& space);
+  ~Rulebook();
+
+  // Gives a declared key its rule. Most plain keys are told by their first byte.
+  void route(Key& key) const {
+    if (!key.bytes.empty() && !claims_[static_cast<uint8_t>(key.bytes.front())].empty()) {
+      match(key);
+    }
+  }
+
+  // In the order of their declaration.
+  const std::deque<RuleTally>& tallies() const { return tallies_; }
+  // Of conflicts and refusals.
+  void reset_tallies();
+
+  void on_add(const Key& key) override;
+  void on_drop(Shard& shard, const Item& item) override;
+
+ private:
+  struct Claim {
+    std::string text;
+    bool is_prefix;
+    Rule* rule;
+  };
+
+  void match(Key& key) const;
+  void add_records(const RecordSchema& schema, Pages& pages);
+  Index& add_index(const IndexSchema& schema, const std::string& record_prefix, Pages& pages);
+  void add_prefix(const std::string& prefix, Rule& rule);
+  std::vector<Claim>& claims_of(std::string_view text) {
+    return claims_[static_cast<uint8_t>(text.front())];
+  }
+  template <typename KindOfRule>
+  KindOfRule& make_rule(auto&&... arguments);
+
+  ItemSpace& space_;
+  std::deque<RuleTally> tallies_;
+  std::vector<std::unique_ptr<Rule>> rules_;
+  std::array<std::vector<Claim>, 256> claims_;  // by their first byte
+};
+
+}  // namespace saekin::storage

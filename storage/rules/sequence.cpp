@@ -1,0 +1,79 @@
+#include "storage/rules/sequence.h"
+
+#include <array>
+#include <charconv>
+#include <limits>
+
+#include "storage/rules/causes.h"
+
+namespace saekin::storage {
+namespace {
+
+constexpr uint64_t number_max = std::numeric_limits<uint64_t>::max();
+constexpr size_t digits_max = std::numeric_limits<uint64_t>::digits10 + 1;
+
+std::optional<uint64_t> read_number(std::string_view text) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<uint64_t> last_issued(const Place& place) {
+  return place.item() != nullptr ? read_number(place.item()->value()) : std::nullopt;
+}
+
+// The annex pads the item to one size, so that a full server can still add a digit.
+Result issue(Place& place, uint64_t number) {
+  std::array<char, digits_max + 1> body{};
+  char* const end_of_digits = std::to_chars(body.begin(), body.end(), number).ptr;
+  Result result = place.put_past_quota(
+      {.value = {body.begin(), end_of_digits}, .annex = {end_of_digits, body.end()}}, {});
+  result.number = number;
+  return result;
+}
+
+}  // namespace
+
+Fetched Sequence::fetch(const Key& key, const Fetch& request) {
+  if (request.is_bare_touch()) {
+    return refuse<Fetched>(causes::sequence_write);
+  }
+  return Rule::fetch(key, {.counts_as_read = request.counts_as_read, .may_claim = false});
+}
+
+Result Sequence::write(const Key& key, const Write& request) {
+  const std::optional<uint64_t> number = read_number(request.contents.value);
+  if (request.mode != WriteMode::set || request.cas || !number) {
+    return refuse(causes::sequence_write);
+  }
+  return space().change(key, [&](Place& place) {
+    return *number >= last_issued(place).value_or(start_) ? issue(place, *number)
+                                                          : refuse(causes::sequence_lowered);
+  });
+}
+
+Result Sequence::count(const Key& key, const Count& request) {
+  if (request.direction == Direction::down) {
+    return refuse(causes::sequence_write);
+  }
+  if (request.delta == 0) {
+    return refuse(causes::sequence_still);
+  }
+  return space().change(key, [&](Place& place) {
+    const std::optional<uint64_t> last = last_issued(place);
+    if (!last) {
+      return issue(place, start_);
+    }
+    if (place.cas_differs(request.cas)) {
+      return Result{Outcome::cas_differs};
+    }
+    return request.delta <= number_max - *last ? issue(place, *last + request.delta)
+                                               : refuse(causes::sequence_wraps);
+  });
+}
+
+Result Sequence::remove(const Key& /*key*/, std::optional<uint64_t> /*cas*/) {
+  return refuse(causes::sequence_write);
+}
+
+}  // namespace saekin::storage

@@ -1,0 +1,39 @@
+#include "storage/rules/unicode.h"
+
+#include <simdjson.h>
+#include <utf8proc.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace saekin::storage {
+namespace {
+
+std::optional<std::string> map_text(std::string_view text, int options) {
+  utf8proc_uint8_t* mapped = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &mapped, static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(mapped, &std::free);
+  if (size < 0) {
+    return std::nullopt;
+  }
+  return std::string(reinterpret_cast<const char*>(mapped), static_cast<size_t>(size));
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view text) {
+  return simdjson::validate_utf8(text);
+}
+
+std::optional<std::string> normalise(std::string_view text, bool ignore_case) {
+  if (!ignore_case) {
+    return map_text(text, UTF8PROC_COMPOSE);
+  }
+  // Folding turns one Greek mark into a letter, so the marks must be put in order before it.
+  const std::optional<std::string> ordered = map_text(text, UTF8PROC_DECOMPOSE);
+  return ordered ? map_text(*ordered, UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE) : std::nullopt;
+}
+
+}  // namespace saekin::storage

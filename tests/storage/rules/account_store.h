@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/storage/test_store.h"
+
+namespace saekin::storage {
+
+using Json = nlohmann::json;
+using Strings = std::vector<std::string>;
+
+// A store under the rules of docs/examples/accounts.toml, and a kind of record with no lookups.
+class AccountStore : public TestStore {
+ public:
+  explicit AccountStore(StoreConfig config = {}) : TestStore(with_rules(std::move(config))) {}
+
+  Outcome set_user(std::string_view id, const Json& email, const Json& city = nullptr,
+                   UnixTime expiry = never) {
+    return set("user::" + std::string(id), profile(email, city), expiry);
+  }
+
+  static std::string profile(const Json& email, const Json& city) {
+    return Json{{"email", email}, {"address", {{"city", city}}}}.dump();
+  }
+
+  // Every member, from every page.
+  Strings list(const std::string& first_page, const char* field = "ids") {
+    Strings members;
+    for (Json next = first_page; next.is_string();) {
+      const Json page = Json::parse(read(next.get<std::string>()).value());
+      members.insert(members.end(), page.at(field).begin(), page.at(field).end());
+      next = page.at("next");
+    }
+    return members;
+  }
+
+  const RuleTally& tally(std::string_view name) {
+    return *std::ranges::find(rules().tallies(), name, &RuleTally::name);
+  }
+
+ private:
+  static StoreConfig with_rules(StoreConfig config) {
+    const IndexSchema email{.lookup = "email::",
+                            .field = {"email"},
+                            .unique = true,
+                            .ignore_case = true,
+                            .follow = "user-by-email::"};
+    const IndexSchema city{.lookup = "city::", .field = {"address", "city"}};
+    config.rules = {.keep = {"order::"},
+                    .sequences = {{"seq::user", 1001}},
+                    .records = {{"user::", "keys::", {email, city}}, {"note::"}}};
+    return config;
+  }
+};
+
+}  // namespace saekin::storage
