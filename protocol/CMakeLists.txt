@@ -6,6 +6,7 @@ add_library(saekin_protocol STATIC
   text/key_spelling.cpp
   text/meta_flags.cpp
   text/request.cpp
+  text/stray_length.cpp
   text/syntax.cpp)
 group_by_folder(saekin_protocol)
 target_link_libraries(saekin_protocol PRIVATE OpenSSL::Crypto)

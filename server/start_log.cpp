@@ -25,6 +25,10 @@ void log_start(const Options& options, const std::deque<Listener>& listeners) {
         "item. Give -Y FILE, or SAEKIN_USER and SAEKIN_PASSWORD");
   }
 
+  if (!options.tls.authorities_file.empty() &&
+      options.tls.client_certificates == ClientCertificates::ignored) {
+    spdlog::warn("ssl_ca_cert has no effect: no client is checked until ssl_verify_mode is given");
+  }
   if (!options.rules.empty()) {
     spdlog::info("rules from {}: {}", options.rules_file, summarise(options.rules));
   }

@@ -92,9 +92,12 @@ Result apply(Place& place, const Count& request) {
   if (!number) {
     return {Outcome::not_a_number};
   }
+  Marks marks = marks_after(*item, request.marks);
+  marks.stale = item->usage.stale;  // counting on an outdated number does not bring it up to date
+  marks.claimed = item->usage.claimed;
   return put_number(place, step_counter(*number, request.direction, request.delta),
                     {.flags = item->flags(), .expiry = request.new_expiry.value_or(item->expiry)},
-                    marks_after(*item, request.marks));
+                    marks);
 }
 
 Result apply(Place& place, const Invalidate& request) {

@@ -84,8 +84,7 @@ struct Request {
   size_t bytes = 0;     // that it takes up in the input
   std::string_view key{};
   std::string_view data{};
-  std::string_view
-      arguments{};  // the flags of a meta command, or what follows stats or lru_crawler
+  std::string_view arguments{};  // a meta command's flags, or what follows stats or lru_crawler
   std::string_view error{};
 
   bool has_more_keys() const { return carry.next == Carry::Next::key; }

@@ -7,6 +7,7 @@
 
 #include "protocol/limits.h"
 #include "protocol/text/reply.h"
+#include "protocol/text/stray_length.h"
 #include "protocol/text/words.h"
 
 namespace saekin::protocol::text {
@@ -75,16 +76,25 @@ bool is_digits(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-std::optional<size_t> read_length(Request& request, std::string_view word) {
-  const std::optional<size_t> bytes = to_number<size_t>(word);
-  if (bytes && *bytes <= data_bytes_max) {
-    return bytes;
+// A length that is too much to skip ends the stream.
+std::optional<size_t> check_length(Request& request, std::optional<size_t> bytes) {
+  if (bytes > data_bytes_max) {
+    refuse(request, errors::bad_format);
+    request.verdict = Verdict::broken;
+    return std::nullopt;
   }
+  return bytes;
+}
+
+// So does one that is in doubt.
+std::optional<size_t> refuse_store(Request& request, const StrayLength& length) {
   refuse(request, errors::bad_format);
-  if (bytes || is_digits(word)) {
-    request.verdict = Verdict::broken;  // too much to skip
+  request.noreply = length.noreply;
+  if (length.is_doubtful) {
+    request.verdict = Verdict::broken;
+    return std::nullopt;
   }
-  return std::nullopt;
+  return check_length(request, to_number<size_t>(length.word));
 }
 
 // The words of a classic command after its name.
@@ -132,38 +142,27 @@ void read_get(Request& request, Words words) {
   }
 }
 
-// A client that lets a key be empty or hold a space still sends its data. The length is then
-// found by counting from the end of the line.
-std::optional<size_t> read_misplaced_length(Request& request, Words words) {
-  std::array<std::string_view, 3> last{};
-  while (!words.empty()) {
-    last = {words.take(), last[0], last[1]};
-  }
-  request.noreply = last[0] == "noreply";
-  const size_t words_after = (request.noreply ? 1 : 0) + (request.command == Command::cas ? 1 : 0);
-  return read_length(request, last[words_after]);
-}
-
 // KEY FLAGS LIFETIME LENGTH, and for cas, CAS.
 std::optional<size_t> read_store(Request& request, std::string_view after_name) {
-  const size_t count = request.command == Command::cas ? 5 : 4;
+  const bool is_cas = request.command == Command::cas;
+  const size_t count = is_cas ? 5 : 4;
   Words words(after_name);
   const Arguments arguments = take_arguments(request, words, count, count);
-  const bool has_surplus = !words.empty() || is_digits(arguments.extra);
-  const bool is_short =
-      request.verdict != Verdict::valid || arguments.words[count - 1] == "noreply";
-  if (has_surplus || (is_short && after_name.starts_with("  "))) {
+  if (is_digits(arguments.extra)) {
     refuse(request, errors::unknown_command);
-    return read_misplaced_length(request, Words(after_name));
   }
   const auto& [key, client_flags, lifetime, length, cas] = arguments.words;
   read_key(request, key);
   request.client_flags = require(request, to_client_flags(client_flags), errors::bad_format);
   request.lifetime = require(request, to_lifetime(lifetime), errors::bad_format);
-  if (request.command == Command::cas) {
+  if (is_cas) {
     request.number = require(request, to_number<uint64_t>(cas), errors::bad_format);
   }
-  return read_length(request, length);
+  const std::optional<size_t> bytes = to_number<size_t>(length);
+  if (!bytes || request.verdict != Verdict::valid) {
+    return refuse_store(request, find_classic_length(after_name, is_cas));
+  }
+  return check_length(request, bytes);
 }
 
 // KEY, and a time that must be 0, left from when a delete could be delayed.
@@ -212,23 +211,20 @@ void read_meta(Request& request, Words words) {
   request.arguments = words.rest();
 }
 
-// KEY LENGTH FLAGS. No flag is a number, so a length that a bad key has moved can be found.
+// KEY LENGTH FLAGS.
 std::optional<size_t> read_meta_set(Request& request, std::string_view after_name) {
   read_meta(request, Words(after_name));
   Words words(request.arguments);
-  std::string_view length = words.take();
+  const std::optional<size_t> bytes = to_number<size_t>(words.take());
   request.arguments = words.rest();
-  if (!to_number<size_t>(length)) {
-    refuse(request, errors::bad_format);
-    length = is_digits(length) || !after_name.starts_with("  ") ? length : request.key;
+  bool has_stray_number = false;
+  while (!words.empty() && !has_stray_number) {
+    has_stray_number = is_digits(words.take());
   }
-  while (!words.empty()) {
-    if (const std::string_view word = words.take(); is_digits(word)) {
-      refuse(request, errors::bad_format);
-      length = word;
-    }
+  if (!bytes || has_stray_number) {
+    return refuse_store(request, find_meta_length(after_name));
   }
-  return read_length(request, length);
+  return check_length(request, bytes);
 }
 
 // A web page can make a browser post to any port, with commands in the body.

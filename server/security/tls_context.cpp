@@ -24,7 +24,8 @@ void load_identity(SSL_CTX* context, const TlsOptions& options) {
   check_tls_call(SSL_CTX_use_certificate_chain_file(context, options.chain_file.c_str()),
                  "ssl_chain_cert", options.chain_file);
   const std::string& key_file = options.key_file.empty() ? options.chain_file : options.key_file;
-  const std::string as_key = key_file + " as the certificate's unencrypted key";
+  const std::string as_key = key_file + " as the certificate's unencrypted key" +
+                             (options.key_file.empty() ? " (ssl_key is not given)" : "");
   check_tls_call(SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM),
                  "ssl_key", as_key);
   check_tls_call(SSL_CTX_check_private_key(context), "ssl_key", as_key);

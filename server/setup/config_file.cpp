@@ -46,6 +46,9 @@ Setting read_assignment(std::string_view line) {
 }
 
 std::vector<Setting> read_flags(std::string_view line) {
+  if (without_comment(line).find_first_of("\"'") != std::string_view::npos) {
+    throw std::runtime_error("a value in quotes takes the form NAME = VALUE");
+  }
   std::ostringstream help;
   auto settings = read_command_line(split(without_comment(line), blanks), help);
   if (!settings) {

@@ -54,7 +54,8 @@ std::vector<Setting> read_environment(const Environment& environment,
     // Templates leave variables empty to mean unset. That must not be a way to lose the login.
     if (option == nullptr) {
       unknown.push_back(name);
-    } else if (!trim(value).empty() || option->name == "auth-file") {
+    } else if (!trim(value).empty() || option->name == "auth-file" ||
+               option->name == "enable-sasl") {
       settings.push_back({option, std::string(trim(value)), name});
     }
   }

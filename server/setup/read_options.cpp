@@ -80,10 +80,11 @@ void check_tls(const TlsOptions& tls) {
   if (tls.enabled && tls.chain_file.empty()) {
     throw std::runtime_error("-Z needs a certificate: give -o ssl_chain_cert=FILE");
   }
-  if (!tls.enabled && !tls.chain_file.empty()) {
-    throw std::runtime_error("ssl_chain_cert is given, but TLS is off: add -Z, or leave it out");
+  const bool checks_clients = tls.client_certificates != ClientCertificates::ignored;
+  if (!tls.enabled && (!tls.chain_file.empty() || !tls.key_file.empty() || checks_clients)) {
+    throw std::runtime_error("ssl_ options are given, but TLS is off: add -Z, or leave them out");
   }
-  if (tls.client_certificates != ClientCertificates::ignored && tls.authorities_file.empty()) {
+  if (checks_clients && tls.authorities_file.empty()) {
     throw std::runtime_error("ssl_verify_mode needs the authorities to trust: give ssl_ca_cert");
   }
 }

@@ -45,6 +45,9 @@ std::optional<size_t> to_bytes(std::string_view text, size_t unit, size_t min, s
 }
 
 ListenAddress parse_address(std::string_view text) {
+  if (text.find("tag[") != std::string::npos || text.find("proto[") != std::string::npos) {
+    throw std::invalid_argument("tag[] and proto[] are not supported; -B sets the protocol");
+  }
   constexpr std::string_view without_tls = "notls:";
   ListenAddress address{.host = {}, .without_tls = text.starts_with(without_tls)};
   std::string_view host = text.substr(address.without_tls ? without_tls.size() : 0);

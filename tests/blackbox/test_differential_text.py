@@ -135,7 +135,7 @@ def settle(ours, theirs, key):
 
 
 BAD_LINES = f"""
-bogus;GET a;;get;gets;gat;gat 1;gat x a;set;set a 0 0;cas a 0 0 1;set a 0 0 -1;set a 0 0 x
+bogus;GET a;;get;gets;gat;gat 1;gat x a;set;set a 0 0;cas a 0 0;set a 0 0 -1;set a 0 0 x
 delete;delete a 5;delete a 0 0;delete a 0 0 0;delete a x noreply;delete noreply;delete a b c d e
 incr a;incr a x;incr a -1;incr a +1;incr a 1 x;incr a 1 x y;incr a x noreply;incr a {2**64}
 touch a;touch a x;touch a 1 x;touch a 1 x y;flush_all x;flush_all -1;flush_all 0 x;flush_all 0 0 0
@@ -169,7 +169,7 @@ def test_statistics_count_alike(saekin, memcached):
     for key in ("missing", "k"):
         requests += f"incr {key} 1|decr {key} 1|ma {key}|ma {key} MD|append {key} 0 0 1|1|"
         requests += f"get {key} {key}|gat 0 {key}|touch {key} 0|mg {key}|mg {key} T0|me {key}|"
-        requests += f"md {key} I|ms {key} 1 MR|1|delete {key}|md {key}|cas {key} 0 0 1 99|1|"
+        requests += f"md {key} C99|md {key} I|ms {key} 1 MR|1|delete {key}|md {key}|cas {key} 0 0 1 99|1|"
     requests += f"set k 0 0 {MIB}|{'v' * MIB}|mg new N30|ma count N30|flush_all|"
     names = "cmd_get cmd_set cmd_touch cmd_flush cmd_meta cas_badval store_too_large total_items"
     names = names.split()

@@ -98,6 +98,9 @@ TEST(CommandLine, NamesWhatIsWrongInOneLine) {
       {"-Z", "needs a certificate"},
       {"-o ssl_chain_cert=file", "add -Z"},
       {"-Z -o ssl_chain_cert=file,ssl_verify_mode=2", "ssl_ca_cert"},
+      {"-o ssl_key=file", "add -Z"},
+      {"-o ssl_verify_mode=2,ssl_ca_cert=file", "add -Z"},
+      {"-l tag[a]:127.0.0.1", "not supported"},
       {"-S", "MEMCACHED_SASL_PWDB"},
       {"--config /no/such/file", "cannot read /no/such/file"},
       {"--bogus", "--bogus"},
@@ -157,7 +160,8 @@ TEST(Environment, PassesOverEmptyValuesAndAKubernetesService) {
 }
 
 TEST(Environment, NeverLosesALoginToAnEmptyValue) {
-  for (const char* name : {"SAEKIN_USER", "SAEKIN_PASSWORD", "SAEKIN_AUTH_FILE"}) {
+  for (const char* name :
+       {"SAEKIN_USER", "SAEKIN_PASSWORD", "SAEKIN_AUTH_FILE", "SAEKIN_ENABLE_SASL"}) {
     EXPECT_NE(complaint_about("", {{name, ""}}).find(name), std::string::npos);
   }
   EXPECT_NE(complaint_about("", {{"SAEKIN_PASSWORD", "p"}}).find("together"), std::string::npos);

@@ -101,7 +101,10 @@ TEST(TextSession, NeverRunsTheDataOfARefusedStore) {
                                                           "cas k 0 0 15 x",
                                                           "set " + long_key + " 0 0 15",
                                                           "add my key 0 0 15",
-                                                          "set key 1 0 0 15",
+                                                          "cas k 0 0 15",
+                                                          "set k 0 0 15 noreply x",
+                                                          "set k 0 0 15 a b",
+                                                          "set my key 0 -1 15",
                                                           "set a b c d 0 0 15",
                                                           "cas my key 0 0 15 1",
                                                           "set  0 0 15",
@@ -112,7 +115,7 @@ TEST(TextSession, NeverRunsTheDataOfARefusedStore) {
                                                           "ms ! 15 b",
                                                           "ms " + long_key + " 15",
                                                           "ms my key 15",
-                                                          "ms key 1 15 T0",
+
                                                           "ms  15",
                                                           "ms  15 T0"}) {
     Peer peer(1024);
@@ -125,6 +128,23 @@ TEST(TextSession, NeverRunsTheDataOfARefusedStore) {
     Peer peer(1024);
     EXPECT_EQ(answer_to(peer, line + to_wire("||version|mn||mn|")), "MN\r\n") << line;
   }
+}
+
+TEST(TextSession, ClosesWhenAStoresLengthIsInDoubt) {
+  for (const char* line :
+       {"set key 1 0 0 15", "set k 0 0 15 1", "set k 0 0 15 98765", "cas k 0 0 15 1 2",
+        "set my key x 0 15", "set k 0 0 15\t", "ms k 15 T 0", "ms key 1 15 T0", "ms k 15x"}) {
+    Peer peer(1024);
+    const std::string answer = answer_to(peer, line + to_wire("||version|mn||mn|"));
+    EXPECT_TRUE(std::regex_match(answer, std::regex("(CLIENT_)?ERROR[ a-z]*\r\n<closed>")))
+        << line << ": " << answer;
+  }
+}
+
+TEST(TextSession, ACountLeavesAnItemStale) {
+  Peer peer(1024);
+  EXPECT_EQ(answer_to(peer, to_wire("ms k 1|9|md k I|incr k 1|mg k v|incr k 1|mg k|")),
+            to_wire("HD|HD|10|VA 2 X W|10|11|HD Z X|"));
 }
 
 TEST(TextSession, SkipsNothingAfterALineThatNamesNoLength) {

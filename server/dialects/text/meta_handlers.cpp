@@ -131,19 +131,26 @@ void meta_set(const MetaExchange& exchange) {
   exchange.answer(is_unmet_replace ? storage::Result{Outcome::not_stored} : result, {.cas = 0});
 }
 
+void answer_delete(const MetaExchange& exchange, const storage::Result& result) {
+  if (result.outcome == Outcome::cas_differs) {
+    exchange.context.counters.add(Counter::delete_misses);  // as in memcached, in meta alone
+  }
+  exchange.answer(result);
+}
+
 void meta_delete(const MetaExchange& exchange) {
   const MetaFlags& flags = exchange.flags();
   Commands& commands = exchange.context.commands;
   const bool has_forbidden_cas = flags.has('E') && !storage::Store::allows_marks(exchange.key());
   if (!flags.has('I') && !flags.has('x') && !has_forbidden_cas) {
-    return exchange.answer(commands.remove(exchange.key(), exchange.cas()));
+    return answer_delete(exchange, commands.remove(exchange.key(), exchange.cas()));
   }
   storage::Invalidate invalidate{.empties_value = flags.has('x'),
                                  .new_expiry = exchange.new_expiry(),
                                  .cas = exchange.cas(),
                                  .marks = exchange.marks()};
   invalidate.marks.stale = flags.has('I');
-  exchange.answer(commands.invalidate(exchange.key(), invalidate));
+  answer_delete(exchange, commands.invalidate(exchange.key(), invalidate));
 }
 
 std::optional<Direction> direction_of(const MetaFlags& flags) {
