@@ -1,8 +1,10 @@
 #include "storage/rules/unicode.h"
 
+#include <absl/strings/ascii.h>
 #include <simdjson.h>
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -28,6 +30,10 @@ bool is_utf8(std::string_view text) {
 }
 
 std::optional<std::string> normalise(std::string_view text, bool ignore_case) {
+  // ASCII is its own normal form, and the tables below would add a quarter to a sign-up's time.
+  if (std::ranges::all_of(text, absl::ascii_isascii)) {
+    return ignore_case ? absl::AsciiStrToLower({text.data(), text.size()}) : std::string(text);
+  }
   if (!ignore_case) {
     return map_text(text, UTF8PROC_COMPOSE);
   }

@@ -7,7 +7,7 @@ const CAS_OFFSET = 16;
 const {PORT, BY_RULES, ORDERS_KEY, LOGIN_USER, LOGIN_PASSWORD} = process.env;
 
 const client = Client.create(
-    `127.0.0.1:${PORT}`, {username: LOGIN_USER, password: LOGIN_PASSWORD, timeout: 5});
+    `127.0.0.1:${PORT}`, {username: LOGIN_USER, password: LOGIN_PASSWORD, timeout: 5, logger: {log: console.error}});
 
 async function get(key) {
   return (await client.get(key)).value?.toString();

@@ -10,7 +10,7 @@ import pylibmc
 import pymemcache
 
 PORT = int(os.environ["PORT"])
-ORDERS = os.environ["ORDERS_KEY"]
+ORDERS = os.environ.get("ORDERS_KEY")
 USER, PASSWORD = os.environ.get("LOGIN_USER"), os.environ.get("LOGIN_PASSWORD")
 TLS = ssl.create_default_context(cafile=os.environ["CA_FILE"]) if "CA_FILE" in os.environ else None
 
@@ -61,7 +61,11 @@ def by_rules(client):
         try:
             return write(key, profile, *more, **plain)
         except bmemcached.exceptions.MemcachedException as error:
-            return f"error {error.code}"
+            return f"MemcachedException {error.code}"
+        except pylibmc.Error as error:
+            return str(error).split(" from ")[0]
+        except pymemcache.MemcacheUnknownError as error:
+            return f"MemcacheUnknownError {error}"
 
     first, second = (f"user::{client.incr('seq::user', 1)}" for _ in range(2))
     say("signed up", first, outcome(client.add, first, "Minji@example.com"))

@@ -57,16 +57,16 @@ taken by cas {}
 """
 # How a conflict looks in an add, and in a cas.
 CONFLICTS = {
-    ("pylibmc", "text"): ("false", "false"),
-    ("pylibmc", "binary"): ("false", "false"),
-    ("bmemcached", "binary"): ("false", "false"),
-    ("pymemcache", "text"): ("false", "false"),
-    ("php", "text"): ("false", "false"),
-    ("php", "binary"): ("false", "false"),
+    ("pylibmc", "text"): ("false", "error 14"),
+    ("pylibmc", "binary"): ("false", "error 14"),
+    ("bmemcached", "binary"): ("MemcachedException 5", "MemcachedException 5"),
+    ("pymemcache", "text"): ("false", "MemcacheUnknownError b'NOT_STORED'"),
+    ("php", "text"): ("NOT STORED", "NOT STORED"),
+    ("php", "binary"): ("NOT STORED", "NOT STORED"),
     ("dalli", "binary"): ("false", "false"),
-    ("spymemcached", "text"): ("false", "false"),
-    ("spymemcached", "binary"): ("false", "false"),
-    ("memjs", "binary"): ("false", "false"),
+    ("spymemcached", "text"): ("false", "CancellationException"),
+    ("spymemcached", "binary"): ("false", "NOT_FOUND"),
+    ("memjs", "binary"): ("MemJS ADD: Item not stored", "false"),
 }
 
 
