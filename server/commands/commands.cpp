@@ -7,7 +7,8 @@ using storage::LockedItem;
 using storage::Outcome;
 using storage::Result;
 
-LockedItem Commands::get(const Key& key) {
+// The two hot paths are flattened: left alone, GCC stops inlining them as the program grows.
+[[gnu::flatten]] LockedItem Commands::get(const Key& key) {
   LockedItem item = store_.get(key);
   counters_.add(Counter::cmd_get);
   counters_.add(item ? Counter::get_hits : Counter::get_misses);
@@ -39,7 +40,7 @@ storage::Fetched Commands::fetch(const Key& key, const storage::Fetch& request) 
   return fetched;
 }
 
-Result Commands::write(const Key& key, const storage::Write& request) {
+[[gnu::flatten]] Result Commands::write(const Key& key, const storage::Write& request) {
   const Result result = store_.write(key, request);
   if (result.outcome == Outcome::too_large || result.outcome == Outcome::no_memory) {
     count_refusal(result.outcome);  // and, as in memcached, not as a set

@@ -73,8 +73,8 @@ Progress BinarySession::serve(std::string_view input, Requests& batch, Context& 
 }
 
 // Parses requests up to and including the first that is not valid, or that may change the limits.
-void BinarySession::fill_batch(std::string_view input, const storage::Store& store,
-                               Requests& batch) const {
+[[gnu::flatten]] void BinarySession::fill_batch(std::string_view input, const storage::Store& store,
+                                                Requests& batch) const {
   const size_t value_bytes_max = admitted_ ? store.item_bytes_max() : login_bytes_max;
   batch.size = 0;
   while (batch.size < Requests::size_max && !input.empty()) {
