@@ -89,18 +89,20 @@ auto ItemSpace::change(const Key& key, auto change, auto&... extras) {
     KindOfPlace place(Place::Site{shard, key, reservation}, extras...);
     return change(place);
   };
-  for (int attempt = 1;; ++attempt) {
-    auto result = try_change();
-    if (result.outcome != Outcome::no_memory || result.refusal || attempt == attempts_max) {
-      return result;
+  auto result = try_change();
+  for (int attempt = 1; attempt < attempts_max; ++attempt) {
+    if (result.outcome != Outcome::no_memory || result.refusal) {
+      break;
     }
     if (!turn) {
       turn = reclaimer_.wait_for_turn(reservation);
     }
     if (!reclaimer_.make_room(shard, reservation)) {
-      return result;
+      break;
     }
+    result = try_change();
   }
+  return result;
 }
 
 }  // namespace saekin::storage

@@ -38,7 +38,7 @@ Store::Store(const StoreConfig& config)
       rules_(config.rules, space_) {}
 
 // Each kind of miss has a loop of its own, so that the walks of the page tables overlap as well.
-void Store::prefetch(std::span<const Key> keys) const {
+[[gnu::flatten]] void Store::prefetch(std::span<const Key> keys) const {
   for (const Key& key : keys) {
     space_.shard_of(key).table().prefetch_slot(key.hash);
   }
@@ -87,16 +87,15 @@ Result Store::write(const Key& key, const Write& request) {
     const bool forbidden = forbids(key, request.marks, request.accepts_old_cas);
     return tallied(key, forbidden ? refuse(causes::marks) : key.rule->write(key, request));
   }
-  const size_t room_bytes = space_.room_beside(key);
-  const Result result =
-      space_.change(key, [&](Place& place) { return apply(place, request, room_bytes); });
-  return result.outcome == Outcome::no_memory ? refuse_plain(key, request.mode, result.outcome)
-                                              : result;
+  return write_plain(key, request);
 }
 
 Result Store::refuse_oversized(const Key& key, WriteMode mode) {
-  return key.rule != nullptr ? tallied(key, refuse(causes::item_too_large))
-                             : refuse_plain(key, mode, Outcome::too_large);
+  if (key.rule != nullptr) {
+    return tallied(key, refuse(causes::item_too_large));
+  }
+  drop_outdated(key, mode);
+  return {Outcome::too_large};
 }
 
 Result Store::count(const Key& key, const Count& request) {
@@ -169,12 +168,21 @@ Statistics Store::statistics() const {
   return total;
 }
 
+Result Store::write_plain(const Key& key, const Write& request) {
+  const size_t room_bytes = space_.room_beside(key);
+  Result result =
+      space_.change(key, [&](Place& place) { return apply(place, request, room_bytes); });
+  if (result.outcome == Outcome::no_memory) {
+    drop_outdated(key, request.mode);
+  }
+  return result;
+}
+
 // A cache must not go on serving a value that its client has tried to overwrite.
-Result Store::refuse_plain(const Key& key, WriteMode mode, Outcome outcome) {
+void Store::drop_outdated(const Key& key, WriteMode mode) {
   if (evict_ && mode == WriteMode::set) {
     static_cast<void>(remove(key));
   }
-  return {outcome};
 }
 
 // Every shard is locked before any is released, so no client sees a flush half done.

@@ -33,9 +33,8 @@ class Store {
 
   // `bytes` is 1 to key_bytes_max long, and must outlive the key.
   Key key(std::string_view bytes) const {
-    Key key = space_.key(bytes);
-    rules_.route(key);
-    return key;
+    const Key plain = space_.key(bytes);
+    return rules_.may_claim(bytes) ? rules_.route(bytes, plain.hash) : plain;
   }
 
   // A lookup is two cache misses, the slot and then the item. Calling this before a batch of
@@ -86,7 +85,8 @@ class Store {
   Rulebook& rules() { return rules_; }
 
  private:
-  Result refuse_plain(const Key& key, WriteMode mode, Outcome outcome);
+  Result write_plain(const Key& key, const Write& request);
+  void drop_outdated(const Key& key, WriteMode mode);
   void flush_now();
 
   const size_t memory_bytes_ceiling_;

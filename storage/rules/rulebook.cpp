@@ -50,20 +50,21 @@ void Rulebook::on_add(const Key& key) {
 }
 
 void Rulebook::on_drop(Shard& shard, const Item& item) {
-  Key key{item.key()};
-  route(key);
+  const Key key = route(item.key(), 0);
   if (key.rule != nullptr) {
     key.rule->on_drop(shard, item);
   }
 }
 
-void Rulebook::match(Key& key) const {
-  for (const Claim& claim : claims_[static_cast<uint8_t>(key.bytes.front())]) {
-    if (claim.is_prefix ? key.bytes.starts_with(claim.text) : key.bytes == claim.text) {
+Key Rulebook::route(std::string_view bytes, uint64_t hash) const {
+  Key key{bytes, hash};
+  for (const Claim& claim : claims_[static_cast<uint8_t>(bytes.front())]) {
+    if (claim.is_prefix ? bytes.starts_with(claim.text) : bytes == claim.text) {
       claim.rule->claim(key);
-      return;
+      break;
     }
   }
+  return key;
 }
 
 void Rulebook::add_records(const RecordSchema& schema, Pages& pages) {

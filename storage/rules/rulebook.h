@@ -23,12 +23,12 @@ class Rulebook final : public KeptItemObserver {
   Rulebook(const Schema& schema, ItemSpace& space);
   ~Rulebook();
 
-  // Gives a declared key its rule. Most plain keys are told by their first byte.
-  void route(Key& key) const {
-    if (!key.bytes.empty() && !claims_[static_cast<uint8_t>(key.bytes.front())].empty()) {
-      match(key);
-    }
+  // Most plain keys are told by their first byte.
+  bool may_claim(std::string_view key) const {
+    return !key.empty() && !claims_[static_cast<uint8_t>(key.front())].empty();
   }
+  // The key, with its rule if it has one.
+  Key route(std::string_view bytes, uint64_t hash) const;
 
   // In the order of their declaration.
   const std::deque<RuleTally>& tallies() const { return tallies_; }
@@ -45,7 +45,6 @@ class Rulebook final : public KeptItemObserver {
     Rule* rule;
   };
 
-  void match(Key& key) const;
   void add_records(const RecordSchema& schema, Pages& pages);
   Index& add_index(const IndexSchema& schema, const std::string& record_prefix, Pages& pages);
   void add_prefix(const std::string& prefix, Rule& rule);
