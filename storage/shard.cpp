@@ -139,7 +139,7 @@ bool Shard::compact(uint8_t waste_class_min) {
 }
 
 bool Shard::age(uint8_t toll) {
-  Segment* const segment = cache_log_.oldest();
+  Segment* const segment = cache_log_.next_to_age();
   if (segment == nullptr) {
     return false;
   }

@@ -41,6 +41,13 @@ Segment* Log::most_wasteful(uint8_t waste_class_min) const {
   return worst >= waste_class_min ? by_waste_[worst].front() : nullptr;
 }
 
+Segment* Log::next_to_age() const {
+  Segment* const front = queue_.front();
+  const bool is_lapped =
+      front != nullptr && open_ != nullptr && open_->queued_at < front->queued_at;
+  return is_lapped ? open_ : front;
+}
+
 void Log::detach(Segment& segment) {
   if (segment.state == Segment::State::open) {
     open_ = nullptr;
@@ -115,7 +122,7 @@ Segment& Log::walk() {
 void Log::open(std::byte* block) {
   close_open_segment();
   open_ = &pool_.segment_of(block);
-  *open_ = Segment{.data = block};
+  *open_ = Segment{.data = block, .queued_at = pool_.next_queue_position()};
 }
 
 void Log::close_open_segment() {

@@ -48,7 +48,9 @@ class Log {
 
   Segment& segment_of(const Record& record) const { return pool_.segment_of(&record); }
   Segment* open_segment() const { return open_; }
-  Segment* oldest() const { return queue_.front(); }
+  // The front of the queue, or the open segment once the whole queue has gone round without it. A
+  // long item that starts there holds queued segments, and could otherwise never be evicted.
+  Segment* next_to_age() const;
   // The segment in the highest waste class, if that is at least `waste_class_min`, itself above 0.
   Segment* most_wasteful(uint8_t waste_class_min) const;
 

@@ -23,7 +23,7 @@ struct alignas(64) Segment {
   std::byte* data = nullptr;
   ListLinks<Segment> by_age{};
   ListLinks<Segment> by_waste{};
-  uint64_t queued_at = 0;  // comparable between shards
+  uint64_t queued_at = 0;  // or opened at; comparable between shards
   uint32_t used_bytes = 0;
   uint32_t dead_bytes = 0;
   UnixTime earliest_expiry = never;  // no item here is gone before this

@@ -68,6 +68,16 @@ TEST_F(FullStore, RefusesGrowthAndChangesNothing) {
   EXPECT_GT(store_.memory_bytes_floor(), 7 * mebibyte);
 }
 
+// The little memory left to the cache then holds a single item, which starts in an open segment.
+TEST_F(FullStore, EvictsOneLongItemForTheNext) {
+  for (size_t number = 0; number < 200; ++number) {
+    const std::string key = numbered("long", number);
+    const std::string value = patterned(number, 100'000 + number * 1000);
+    ASSERT_EQ(store_.set(key, value), Outcome::ok);
+    ASSERT_EQ(store_.read(key), value);
+  }
+}
+
 TEST_F(FullStore, StillCountsDeletesAndUpdatesAtTheSameSize) {
   EXPECT_EQ(store_.count(store_.key("seq::user"), {}).number, 1001);
   EXPECT_EQ(store_.count(store_.key("seq::user"), {.delta = UINT64_MAX - 1001}).number, UINT64_MAX);
