@@ -64,7 +64,7 @@ void refuse_prefix_statistics(Options& /*options*/, Text /*text*/) {
 void handled_by_reader(Options& /*options*/, Text /*text*/) {}
 
 // clang-format off
-constexpr auto table = std::to_array<Option>({
+constexpr auto option_table = std::to_array<Option>({
     {"l", "listen", "ADDRESS", "Addresses, each with an optional :PORT; * is all (default: loopback)",
      add_addresses},
     {"p", "port", "PORT", "TCP port; 0 takes any free one (default: 11211)",
@@ -163,14 +163,14 @@ constexpr auto table = std::to_array<Option>({
 }  // namespace
 
 std::span<const Option> all_options() {
-  return table;
+  return option_table;
 }
 
 const Option* find_option(std::string_view name) {
   std::string spelled = to_lower(name);
   std::ranges::replace(spelled, '_', '-');
-  const auto* const found = std::ranges::find(table, spelled, &Option::name);
-  return found != table.end() ? found : nullptr;
+  const auto* const found = std::ranges::find(option_table, spelled, &Option::name);
+  return found != option_table.end() ? found : nullptr;
 }
 
 }  // namespace saekin::server

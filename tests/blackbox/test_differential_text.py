@@ -169,7 +169,8 @@ def test_statistics_count_alike(saekin, memcached):
     for key in ("missing", "k"):
         requests += f"incr {key} 1|decr {key} 1|ma {key}|ma {key} MD|append {key} 0 0 1|1|"
         requests += f"get {key} {key}|gat 0 {key}|touch {key} 0|mg {key}|mg {key} T0|me {key}|"
-        requests += f"md {key} C99|md {key} I|ms {key} 1 MR|1|delete {key}|md {key}|cas {key} 0 0 1 99|1|"
+        requests += f"md {key} C99|md {key} I|ms {key} 1 MR|1|delete {key}|md {key}|"
+        requests += f"cas {key} 0 0 1 99|1|"
     requests += f"set k 0 0 {MIB}|{'v' * MIB}|mg new N30|ma count N30|flush_all|"
     names = "cmd_get cmd_set cmd_touch cmd_flush cmd_meta cas_badval store_too_large total_items"
     names = names.split()

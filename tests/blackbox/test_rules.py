@@ -34,13 +34,15 @@ def test_a_sequence_starts_where_declared_whatever_the_client_asks(client, text)
     assert client.get(b"seq::user") is None
     assert client.call(count(b"seq::user", delta=5, initial=7, lifetime=1)).number == 1001
     assert client.call(count(b"seq::user", delta=5, lifetime=DO_NOT_CREATE)).number == 1006
-    assert text.batch("incr seq::user 1|ma seq::user N9 T9 t v|gat 9 seq::user|mg seq::user t|") == (
+    requests = "incr seq::user 1|ma seq::user N9 T9 t v|gat 9 seq::user|mg seq::user t|"
+    assert text.batch(requests) == (
         f"1007|VA 4 t-1|1008|{hit('seq::user', '1008')}END|HD t-1|"
     )
 
 
 def test_a_sequence_never_goes_back(text):
-    imports = "".join(put("seq::user", number) for number in ["1000", "1001", "5000", "5000", "4999"])
+    numbers = ["1000", "1001", "5000", "5000", "4999"]
+    imports = "".join(put("seq::user", number) for number in numbers)
     assert text.batch(imports) == "NOT_STORED|STORED|STORED|STORED|NOT_STORED|"
     writes = [put("seq::user", "6000", command) for command in ("add", "replace", "append")]
     writes += [put("seq::user", "6000", "cas", " 1"), put("seq::user", "6000 x")]
@@ -219,6 +221,7 @@ def test_a_rules_file_is_checked_before_the_start(tmp_path):
 
 def test_the_readmes_example_does_as_it_says(start):
     readme = (ROOT / "README.md").read_text()
-    requests, replies = re.search(r"<<'EOF'.*?\n(.*?)EOF\n```\n+```\n(.*?)```", readme, re.S).groups()
+    example = re.search(r"<<'EOF'.*?\n(.*?)EOF\n```\n+```\n(.*?)```", readme, re.S)
+    requests, replies = (part.replace("\n", "|") for part in example.groups())
     text = start("--rules", RULES).connect_text()
-    assert text.batch(requests.replace("quit\n", "").replace("\n", "|")) == replies.replace("\n", "|")
+    assert text.batch(requests.replace("quit|", "")) == replies
