@@ -1,6 +1,23 @@
 add_library(saekin_storage STATIC
   changes.cpp
   counter.cpp
+  disk/copy.cpp
+  disk/data_folder.cpp
+  disk/files/entry.cpp
+  disk/files/file_name.cpp
+  disk/files/file_reader.cpp
+  disk/files/file_writer.cpp
+  disk/files/layout.cpp
+  disk/files/posix_folder.cpp
+  disk/journal.cpp
+  disk/lease.cpp
+  disk/loading/adoption.cpp
+  disk/loading/headroom.cpp
+  disk/loading/replay.cpp
+  disk/loading/rule_changes.cpp
+  disk/loading/survey.cpp
+  disk/shard_journal.cpp
+  disk/snapshot.cpp
   item_space.cpp
   items/item_records.cpp
   items/table.cpp
@@ -8,8 +25,10 @@ add_library(saekin_storage STATIC
   memory/block_pool.cpp
   memory/cells.cpp
   memory/log.cpp
+  place.cpp
   reclaimer.cpp
   rules/children.cpp
+  rules/hand_written.cpp
   rules/list_index.cpp
   rules/lookup.cpp
   rules/pages.cpp

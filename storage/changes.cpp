@@ -36,7 +36,7 @@ Result overwrite(Place& place, const Write& request) {
   const Item* const item = place.item();
   if (item == nullptr) {
     if (request.cas || request.mode == WriteMode::replace) {
-      return {Outcome::not_found};
+      return place.miss(Outcome::not_found);
     }
   } else if (place.cas_differs(request.cas)) {
     const bool accepted = request.accepts_old_cas && *request.cas < item->cas;
@@ -52,7 +52,7 @@ Result concatenate(Place& place, const Write& request, size_t room_bytes) {
   const Item* const item = place.item();
   if (item == nullptr) {
     return request.creates ? place.put(request.contents, request.marks)
-                           : Result{Outcome::not_stored};
+                           : place.miss(Outcome::not_stored);
   }
   if (place.cas_differs(request.cas)) {
     return {Outcome::cas_differs};
@@ -70,6 +70,10 @@ Result concatenate(Place& place, const Write& request, size_t room_bytes) {
                    marks_after(*item, request.marks));
 }
 
+Fetched failure(const Result& result) {
+  return {.outcome = result.outcome, .refusal = result.refusal};
+}
+
 }  // namespace
 
 Result apply(Place& place, const Write& request, size_t room_bytes) {
@@ -81,7 +85,7 @@ Result apply(Place& place, const Count& request) {
   const Item* const item = place.item();
   if (item == nullptr) {
     if (!request.initial) {
-      return {Outcome::not_found};
+      return place.miss(Outcome::not_found);
     }
     return put_number(place, *request.initial, {.expiry = request.expiry}, request.marks);
   }
@@ -103,41 +107,36 @@ Result apply(Place& place, const Count& request) {
 Result apply(Place& place, const Invalidate& request) {
   const Item* const item = place.item();
   if (item == nullptr) {
-    return {Outcome::not_found};
+    return place.miss(Outcome::not_found);
   }
   if (place.cas_differs(request.cas)) {
     return {Outcome::cas_differs};
   }
   const UnixTime expiry = request.new_expiry.value_or(item->expiry);
   const Marks marks = marks_after(*item, request.marks);
-  if (request.empties_value) {
-    return place.put({.expiry = expiry}, marks);
-  }
-  place.mark(marks);
-  place.set_expiry(expiry);
-  return {Outcome::ok};
+  return request.empties_value ? place.put({.expiry = expiry}, marks) : place.revise(expiry, marks);
 }
 
 Result erase(Place& place, std::optional<uint64_t> cas) {
   if (place.item() == nullptr) {
-    return {Outcome::not_found};
+    return place.miss(Outcome::not_found);
   }
   if (place.cas_differs(cas)) {
     return {Outcome::cas_differs};
   }
-  place.drop();
-  return {Outcome::ok};
+  return place.drop();
 }
 
 Fetched apply(Place& place, const Fetch& request) {
   Fetched fetched{.outcome = Outcome::ok, .created = place.item() == nullptr};
   if (fetched.created) {
     if (!request.expiry_if_created) {
-      return {Outcome::not_found};
+      return request.new_expiry ? failure(place.miss(Outcome::not_found))
+                                : Fetched{Outcome::not_found};
     }
     const Result result = place.put({.expiry = *request.expiry_if_created}, request.marks);
     if (result.outcome != Outcome::ok) {
-      return {.outcome = result.outcome, .refusal = result.refusal};
+      return failure(result);
     }
   }
 
@@ -145,7 +144,9 @@ Fetched apply(Place& place, const Fetch& request) {
   fetched.usage_before = item.usage;
   fetched.expiry_before = item.expiry;
   if (request.new_expiry && !fetched.created) {
-    place.set_expiry(*request.new_expiry);
+    if (const Result result = place.revise(*request.new_expiry); result.outcome != Outcome::ok) {
+      return failure(result);
+    }
   }
   if (request.counts_as_read) {
     place.note_read();

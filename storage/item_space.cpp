@@ -49,6 +49,36 @@ Shard& ItemSpace::add_private_shard(KeptItemObserver& observer) {
   return *shards_.emplace_back(std::make_unique<Shard>(identity, pool_, quota_, clock_, observer));
 }
 
+LockedItem ItemSpace::find(const Key& key) const {
+  Shard& shard = shard_of(key);
+  std::unique_lock lock(shard.mutex());
+  const Item* const item = shard.find(key);
+  return {std::move(lock), item};
+}
+
+void ItemSpace::attach(Journal& journal) {
+  journal_ = &journal;
+  for (const auto& shard : shards()) {
+    shard->set_journal(shard_journals_.emplace_back(journal));
+  }
+}
+
+uint64_t ItemSpace::highest_cas() const {
+  uint64_t highest = 0;
+  for (const auto& shard : shards_) {
+    const std::lock_guard lock(shard->mutex());
+    highest = std::max(highest, shard->last_cas());
+  }
+  return highest;
+}
+
+void ItemSpace::raise_cas(uint64_t floor) {
+  for (const auto& shard : shards_) {
+    const std::lock_guard lock(shard->mutex());
+    shard->raise_cas(floor);
+  }
+}
+
 size_t ItemSpace::memory_bytes_floor() const {
   return std::max({2 * item_bytes_max_, shards_.size() * blocks_per_shard_floor * block_bytes,
                    quota_.used_bytes() * 100 / KeptQuota::percent_of_memory});

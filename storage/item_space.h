@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <mutex>
 #include <span>
 #include <string_view>
 
 #include "storage/clock.h"
 #include "storage/config.h"
+#include "storage/disk/shard_journal.h"
 #include "storage/key.h"
 #include "storage/memory/block_pool.h"
 #include "storage/memory/kept_quota.h"
@@ -38,6 +40,9 @@ class ItemSpace {
     return *shards_[(key.hash >> shard_shift) & (shard_count_ - 1)];
   }
 
+  // What is stored under the key, whatever its rule would answer.
+  LockedItem find(const Key& key) const;
+
   // Runs `change` on the key's place, made with `extras`. If it finds no memory, makes room with
   // everything unlocked and runs it afresh, since the item may have changed meanwhile.
   template <typename KindOfPlace = Place>
@@ -51,6 +56,14 @@ class ItemSpace {
 
   size_t memory_bytes_floor() const;
   void set_memory_bytes(size_t bytes);
+
+  // From here on, changes are journaled. Only before other threads use the store.
+  void attach(Journal& journal);
+  Journal* journal() const { return journal_; }
+
+  // Of the values that the store has chosen.
+  uint64_t highest_cas() const;
+  void raise_cas(uint64_t floor);
 
   Clock& clock() { return clock_; }
   const Clock& clock() const { return clock_; }
@@ -78,6 +91,8 @@ class ItemSpace {
   BlockPool pool_;
   KeptQuota quota_;
   Reclaimer reclaimer_;
+  Journal* journal_ = nullptr;
+  std::deque<ShardJournal> shard_journals_;
 };
 
 template <typename KindOfPlace>

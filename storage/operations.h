@@ -24,11 +24,12 @@ enum class Outcome : uint8_t {
   too_large,
   not_a_number,
   no_memory,
+  disk_full,
   conflict,  // a rule forbids it as things stand
   invalid,   // a rule forbids it always
 };
 
-// Why a rule refuses. They are all in rules/causes.h.
+// Why a rule or the journal refuses. They are all in rules/causes.h.
 struct Cause {
   Outcome outcome;
   std::string_view words;
@@ -36,13 +37,13 @@ struct Cause {
 
 struct RuleTally;
 
-// Comes with every outcome that is a rule's doing. A refused request has changed nothing.
+// Comes with every outcome that is their doing. A refused request has changed nothing.
 struct Refusal {
   const Cause* cause = nullptr;
   RuleTally* rule = nullptr;
 
   explicit operator bool() const { return cause != nullptr; }
-  // One line for the client, with the rule's name and the cause.
+  // One line for the client, with the name of the rule, if it was one, and the cause.
   std::string explain() const;
 };
 

@@ -14,7 +14,7 @@ namespace saekin::storage {
 
 // One key under its shard's lock: what is there, and the means to change it. A rule that has more
 // to check or to keep up overrides put() and set_expiry(), and so has its say after the operation's
-// usual checks.
+// usual checks. Every change that a client makes passes here, and so into the journal.
 class Place {
  public:
   struct Site {
@@ -38,33 +38,27 @@ class Place {
     return put_past_quota(contents, marks);
   }
 
-  Result put_past_quota(const Contents& contents, Marks marks) {
-    const bool created = item_ == nullptr;
-    const UnixTime expiry_before = created ? never : item_->expiry;
-    marks.kept = keeps(marks);
-    item_ = site_.shard.put(site_.key, item_, contents, marks, site_.reservation);
-    if (item_ == nullptr) {
-      return {Outcome::no_memory};
-    }
-    return {.outcome = Outcome::ok,
-            .created = created,
-            .expiry_before = expiry_before,
-            .cas = item_->cas,
-            .value_bytes = contents.value.size(),
-            .expiry = contents.expiry};
+  Result put_past_quota(const Contents& contents, const Marks& marks) {
+    return site_.shard.journal() == nullptr ? put_in_shard(contents, marks)
+                                            : put_journaled(contents, marks);
   }
+  Result drop();
+  // Answers a change that has met no item. One that was evicted is still on disk, and must not come
+  // back as if the change had never been tried.
+  Result miss(Outcome outcome);
 
   // These need an item.
   void note_read() { site_.shard.note_read(*item_); }
   void claim() { item_->usage.claimed = true; }
-  void mark(const Marks& marks) { site_.shard.mark(*item_, marks); }
-  virtual void set_expiry(UnixTime expiry) { site_.shard.set_expiry(*item_, expiry); }
-  void drop() { site_.shard.drop(site_.key.hash, *std::exchange(item_, nullptr)); }
+  // With marks, it gets a new CAS too.
+  Result revise(UnixTime expiry, const std::optional<Marks>& marks = {});
 
   // Hands over the lock, and ends the use of this object.
   LockedItem release() { return {std::move(lock_), item_}; }
 
  protected:
+  virtual void set_expiry(UnixTime expiry) { site_.shard.set_expiry(*item_, expiry); }
+
   const Site& site() const { return site_; }
   void look_again() { item_ = site_.shard.find(site_.key); }
 
@@ -82,6 +76,26 @@ class Place {
   }
 
  private:
+  Result put_in_shard(const Contents& contents, Marks marks) {
+    const bool created = item_ == nullptr;
+    const UnixTime expiry_before = created ? never : item_->expiry;
+    marks.kept = keeps(marks);
+    item_ = site_.shard.put(site_.key, item_, contents, marks, site_.reservation);
+    if (item_ == nullptr) {
+      return {Outcome::no_memory};
+    }
+    return {.outcome = Outcome::ok,
+            .created = created,
+            .expiry_before = expiry_before,
+            .cas = item_->cas,
+            .value_bytes = contents.value.size(),
+            .expiry = contents.expiry};
+  }
+
+  Result journaled(size_t value_bytes, auto change);
+  Result put_journaled(const Contents& contents, const Marks& marks);
+  bool journal_removal() const;
+
   ptrdiff_t kept_growth(const Contents& contents) const {
     const ptrdiff_t before = item_ != nullptr ? kept_charge(*item_) : 0;
     return KeptQuota::charge_for_item(site_.key.bytes.size(), contents.body_bytes()) - before;

@@ -32,6 +32,7 @@
 namespace saekin::storage {
 
 class Shard;
+class ShardJournal;
 
 // Called with the shard locked.
 class KeptItemObserver {
@@ -67,6 +68,13 @@ class Shard {
 
   ShardMutex& mutex() { return mutex_; }
   const KeptQuota& quota() const { return quota_; }
+
+  // Null if there is none. The shard leaves the writing to its callers.
+  ShardJournal* journal() const { return journal_; }
+  void set_journal(ShardJournal& journal) { journal_ = &journal; }
+
+  uint64_t last_cas() const { return last_cas_; }
+  void raise_cas(uint64_t floor) { last_cas_ = std::max(last_cas_, floor); }
 
   Item* find(const Key& key);
   void note_read(Item& item) const;
@@ -138,6 +146,7 @@ class Shard {
   UnixTime swept_at_ = 0;
 
   alignas(64) Table table_;
+  ShardJournal* journal_ = nullptr;
   const Clock& clock_;
   const Identity identity_;
   KeptQuota& quota_;

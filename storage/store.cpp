@@ -17,7 +17,7 @@ Answer tallied(const Key& key, Answer answer) {
   if (answer.outcome == Outcome::no_memory && !refusal) {
     refusal.cause = &causes::full;
   }
-  if (refusal) {
+  if (refusal && answer.outcome != Outcome::disk_full) {
     refusal.rule = refusal.rule != nullptr ? refusal.rule : &key.rule->tally();
     ++(answer.outcome == Outcome::conflict ? refusal.rule->conflicts : refusal.rule->refusals);
   }
@@ -136,18 +136,31 @@ bool Store::walk(Cursor& cursor, const Table::Visit& visit) {
   return cursor.shard != space_.shards().size();
 }
 
-void Store::flush(UnixTime when) {
+Result Store::flush(UnixTime when) {
   const std::lock_guard lock(control_mutex_);
+  Journal* const journal = space_.journal();
+  Journal::Room room = journal != nullptr ? journal->claim(0) : Journal::Room();
+  if (journal != nullptr && !room) {
+    return refuse(causes::no_disk_space);
+  }
   flush_at_ = when;
   if (flush_at_ <= now()) {
-    flush_now();
+    flush_now(std::move(room));
+  } else if (room) {
+    std::move(room).append(Entry{.kind = Entry::Kind::flush_at, .number = when});
   }
+  return {Outcome::ok};
+}
+
+UnixTime Store::flush_at() {
+  const std::lock_guard lock(control_mutex_);
+  return flush_at_;
 }
 
 void Store::advance_clock(TimePoint now) {
   const std::lock_guard lock(control_mutex_);
   if (flush_at_ <= Clock::to_unix_time(now)) {
-    flush_now();
+    flush_now(space_.journal() != nullptr ? space_.journal()->claim_spare() : Journal::Room());
   }
   space_.clock().advance_to(now);
 }
@@ -186,13 +199,16 @@ void Store::drop_outdated(const Key& key, WriteMode mode) {
 }
 
 // Every shard is locked before any is released, so no client sees a flush half done.
-void Store::flush_now() {
+void Store::flush_now(Journal::Room room) {
   flush_at_ = never;
   std::vector<std::unique_lock<ShardMutex>> locks;
   locks.reserve(space_.shards().size());
   for (const auto& shard : space_.shards()) {
     locks.emplace_back(shard->mutex());
     shard->flush();
+  }
+  if (room) {
+    std::move(room).append(Entry{.kind = Entry::Kind::flush});
   }
 }
 

@@ -63,7 +63,9 @@ class Store {
 
   // Removes all that is present at `when`, at once if that time has come. It takes the place of a
   // flush that is still waiting.
-  void flush(UnixTime when);
+  Result flush(UnixTime when);
+  // Of the one that is waiting, or never.
+  UnixTime flush_at();
 
   UnixTime now() const { return space_.clock().now(); }
   void advance_clock(TimePoint now);
@@ -82,12 +84,15 @@ class Store {
   Statistics statistics() const;
   size_t memory_bytes_in_use() const { return space_.pool().blocks_in_use() * block_bytes; }
   const KeptQuota& kept_quota() const { return space_.quota(); }
+  bool evicts() const { return evict_; }
   Rulebook& rules() { return rules_; }
+  // For the data folder, which works beneath the rules.
+  ItemSpace& space() { return space_; }
 
  private:
   Result write_plain(const Key& key, const Write& request);
   void drop_outdated(const Key& key, WriteMode mode);
-  void flush_now();
+  void flush_now(Journal::Room room);
 
   const size_t memory_bytes_ceiling_;
   std::atomic<size_t> memory_bytes_;

@@ -1,5 +1,7 @@
 #include "storage/items/table.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -52,6 +54,12 @@ uint32_t reverse_directory_bits(uint32_t number) {
     reversed = reversed << 1U | (number >> bit & 1U);
   }
   return reversed;
+}
+
+[[gnu::always_inline]] inline void prefetch_lines(const Item* item) {
+  for (size_t line = 0; line < item_lines_prefetched; ++line) {
+    __builtin_prefetch(reinterpret_cast<const char*>(item) + line * cache_line_bytes);
+  }
 }
 
 }  // namespace
@@ -141,10 +149,17 @@ std::optional<uint32_t> Table::walk(uint32_t position, const Visit& visit) const
   const unsigned depth_for_position = depth_max - std::countr_zero(position | end);
   const unsigned depth = std::clamp(depth_for_size, depth_for_position, depth_max);
   const uint64_t mask = ((uint64_t{1} << depth) - 1) << home_bits;
+
+  // Choosing first and visiting afterwards lets the items' cache misses overlap.
+  absl::InlinedVector<const Item*, 2 * items_per_walk_step> chosen;
   for (const Slot slot : std::span(page.slots, page.count != 0 ? slots_per_page : 0)) {
-    if (slot != 0 && (hash_in(slot) & mask) == wanted) {
-      visit(*item_of(slot));
+    if ((hash_in(slot) & mask) == wanted && slot != 0) {
+      prefetch_lines(item_of(slot));
+      chosen.push_back(item_of(slot));
     }
+  }
+  for (const Item* const item : chosen) {
+    visit(*item);
   }
   const uint32_t next = position + (end >> depth);
   return next != end ? std::optional(next) : std::nullopt;
@@ -165,9 +180,7 @@ void Table::prefetch_slot(uint64_t hash) const {
       return;
     }
     if (may_hold(slot, hash)) {
-      for (size_t line = 0; line < item_lines_prefetched; ++line) {
-        __builtin_prefetch(reinterpret_cast<const char*>(item_of(slot)) + line * cache_line_bytes);
-      }
+      prefetch_lines(item_of(slot));
       return;
     }
   }

@@ -1,4 +1,4 @@
-// Every reason that a rule has to refuse, in the words that the client gets.
+// Every reason that a rule or the journal has to refuse, in the words that the client gets.
 
 #pragma once
 
@@ -9,6 +9,9 @@ namespace causes {
 
 using enum Outcome;
 
+inline constexpr Cause no_disk_space{disk_full,
+                                     "the disk is full; writes resume when there is room"};
+
 inline constexpr Cause full{no_memory, "no room is left for kept items"};
 inline constexpr Cause item_too_large{too_large, "the item is over the size limit (-I)"};
 inline constexpr Cause marks{invalid, "the meta flags E, I and x, and N on mg, are not allowed"};
@@ -17,6 +20,7 @@ inline constexpr Cause sequence_write{
     invalid, "a sequence takes only incr, and a plain set of a number that is no lower"};
 inline constexpr Cause sequence_still{invalid, "an increment of 0 would issue a value again"};
 inline constexpr Cause sequence_wraps{invalid, "the increment would pass 2^64 - 1"};
+inline constexpr Cause sequence_not_a_number{invalid, "a sequence must hold a number"};
 inline constexpr Cause sequence_lowered{conflict, "a sequence never goes back"};
 
 inline constexpr Cause misshapen_key{
@@ -40,6 +44,8 @@ inline constexpr Cause unique_term_too_long{too_large, "the indexed value is ove
 inline constexpr Cause list_term_too_long{too_large, "the indexed value is over 100 bytes"};
 inline constexpr Cause term_taken{conflict, "another record holds this value"};
 inline constexpr Cause lookup_write{invalid, "the server keeps this key; write the record instead"};
+inline constexpr Cause lookup_disagrees{conflict,
+                                        "this hand-written lookup disagrees with the records"};
 
 inline constexpr Cause orphan{conflict, "the record of this child does not exist"};
 inline constexpr Cause suffix_too_long{too_large, "the child's suffix is over 100 bytes"};

@@ -4,6 +4,7 @@
 
 #include "storage/changes.h"
 #include "storage/rules/causes.h"
+#include "storage/rules/hand_written.h"
 
 namespace saekin::storage {
 namespace {
@@ -33,12 +34,7 @@ class ChildPlace final : public Place {
     return result;
   }
 
-  void set_expiry(UnixTime expiry) override {
-    Place::set_expiry(expiry);
-    set_listed_expiry(expiry);
-  }
-
- private:
+  // For a child that is not listed yet.
   Result create(const Contents& contents, const Marks& marks) {
     if (parts_.suffix.size() > suffix_bytes_max) {
       return refuse(causes::suffix_too_long);
@@ -58,6 +54,12 @@ class ChildPlace final : public Place {
       lists.add(parts_.id, parts_.suffix, contents.expiry, site().reservation);
     }
     return result;
+  }
+
+ private:
+  void set_expiry(UnixTime expiry) override {
+    Place::set_expiry(expiry);
+    set_listed_expiry(expiry);
   }
 
   void set_listed_expiry(UnixTime expiry) {
@@ -81,6 +83,9 @@ void ChildLists::drop_children(Shard& shard, std::string_view id) {
       const std::string key_bytes = stem_of(id) + suffix;
       const Key key = space().key(key_bytes);
       shard.drop(key.hash, *shard.table().find(key));
+      if (ShardJournal* const journal = shard.journal()) {
+        journal->owe_removal(key_bytes);
+      }
     }
     more = !next.resume_after.empty();
   }
@@ -101,6 +106,12 @@ LockedItem ChildLists::read_page(std::string_view id, std::string_view after) {
   const SortedLists::Slice suffixes = slice(id, after, now);
   lock.unlock();
   return make_page(id, suffixes, "keys", stem_of(id));
+}
+
+bool ChildLists::agrees_with(const Key& key, std::string_view value) {
+  const std::string_view id = after_prefix(key);
+  const std::lock_guard lock(mutex_);
+  return lists_.contains_all(id, names_in_lookup(value, stem_of(id)));
 }
 
 SortedLists::Slice ChildLists::slice(std::string_view id, std::string_view after, UnixTime now) {
@@ -141,6 +152,10 @@ Result Children::count(const Key& key, const Count& request) {
 
 Result Children::remove(const Key& key, std::optional<uint64_t> cas) {
   return change(key, [&](Place& place) { return erase(place, cas); });
+}
+
+Result Children::adopt(const Key& key, const Write& saved) {
+  return change(key, [&](ChildPlace& place) { return place.create(saved.contents, saved.marks); });
 }
 
 void Children::on_drop(Shard& shard, const Item& item) {

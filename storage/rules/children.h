@@ -26,6 +26,7 @@ class ChildLists final : public PagedLookup {
   void drop_children(Shard& shard, std::string_view id);
 
   LockedItem read_page(std::string_view id, std::string_view after) override;
+  bool agrees_with(const Key& key, std::string_view value) override;
 
  private:
   LockedItem read(const Key& key) override { return read_page(after_prefix(key), ""); }
@@ -47,6 +48,7 @@ class Children final : public Rule {
   Result write(const Key& key, const Write& request) override;
   Result count(const Key& key, const Count& request) override;
   Result remove(const Key& key, std::optional<uint64_t> cas) override;
+  Result adopt(const Key& key, const Write& saved) override;
   void on_drop(Shard& shard, const Item& item) override;
 
  private:

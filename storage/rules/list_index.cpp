@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "storage/rules/hand_written.h"
 #include "storage/rules/unicode.h"
 
 namespace saekin::storage {
@@ -40,8 +41,17 @@ LockedItem ListIndex::read_page(std::string_view term, std::string_view after) {
   return make_page(term, slice, "ids", "");
 }
 
+bool ListIndex::agrees_with(const Key& key, std::string_view value) {
+  const std::lock_guard lock(mutex_);
+  return lists_.contains_all(term_of(key), names_in_lookup(value, record_prefix_));
+}
+
 LockedItem ListIndex::read(const Key& key) {
-  return read_page(normalise(after_prefix(key), ignore_case_).value_or(""), "");
+  return read_page(term_of(key), "");
+}
+
+std::string ListIndex::term_of(const Key& key) const {
+  return normalise(after_prefix(key), ignore_case_).value_or("");
 }
 
 }  // namespace saekin::storage

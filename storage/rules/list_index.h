@@ -11,8 +11,12 @@ namespace saekin::storage {
 // An index that is not unique: each term names a list of ids.
 class ListIndex final : public Index, public PagedLookup {
  public:
-  ListIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema)
-      : PagedLookup(space, tally, schema.lookup), ignore_case_(schema.ignore_case), lists_(space) {}
+  ListIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema,
+            std::string record_prefix)
+      : PagedLookup(space, tally, schema.lookup),
+        ignore_case_(schema.ignore_case),
+        record_prefix_(std::move(record_prefix)),
+        lists_(space) {}
 
   ShardMutex& mutex() override { return mutex_; }
   Lookup& lookup() override { return *this; }
@@ -25,11 +29,14 @@ class ListIndex final : public Index, public PagedLookup {
   void erase(std::string_view term, std::string_view id) override;
 
   LockedItem read_page(std::string_view term, std::string_view after) override;
+  bool agrees_with(const Key& key, std::string_view value) override;
 
  private:
   LockedItem read(const Key& key) override;
+  std::string term_of(const Key& key) const;
 
   const bool ignore_case_;
+  const std::string record_prefix_;
   ShardMutex mutex_;
   SortedLists lists_;
 };

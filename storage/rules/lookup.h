@@ -21,6 +21,10 @@ class Lookup : public Rule {
   Result count(const Key& key, const Count& request) override;
   Result remove(const Key& key, std::optional<uint64_t> cas) override;
 
+  // Whether a client that kept this key by hand has stored there nothing that the server's answer
+  // lacks.
+  virtual bool agrees_with(const Key& /*key*/, std::string_view /*value*/) { return false; }
+
  protected:
   std::string_view after_prefix(const Key& key) const { return key.bytes.substr(prefix_.size()); }
 

@@ -30,7 +30,8 @@ class RecordIndexes {
 
   explicit RecordIndexes(std::vector<Index*> indexes) : indexes_(std::move(indexes)) {}
 
-  RuleTally& tally_of(size_t index) const { return indexes_[index]->lookup().tally(); }
+  Lookup& lookup_of(size_t index) const { return indexes_[index]->lookup(); }
+  RuleTally& tally_of(size_t index) const { return lookup_of(index).tally(); }
 
   // The caller holds the lock for all the rest, and from a plan to its execution.
   void lock();

@@ -42,12 +42,12 @@ class RecordPlace final : public Place {
     return result;
   }
 
+ private:
   void set_expiry(UnixTime expiry) override {
     Place::set_expiry(expiry);
     indexes_.set_expiry(id_, Terms(item()->annex()), expiry);
   }
 
- private:
   const std::string_view id_;
   RecordIndexes& indexes_;
   const Extraction& extraction_;
@@ -74,6 +74,7 @@ class MisshapenKeys final : public Rule {
   Result count(const Key& /*key*/, const Count& /*request*/) override {
     return refuse(causes::misshapen_key);
   }
+  Result adopt(const Key& key, const Write& saved) override { return write(key, saved); }
 };
 
 // An append, prepend or count, which gets the usual checks before its refusal.
@@ -142,6 +143,23 @@ Result Records::count(const Key& key, const Count& request) {
   return space().change(key, [&](Place& place) {
     return refuse_edit(place, request.cas, request.initial.has_value(), Outcome::not_found);
   });
+}
+
+std::string Records::rival_of(std::string_view value) {
+  const Extraction extraction = extract_terms(value, schema_.indexes);
+  for (size_t index = 0; index < schema_.indexes.size(); ++index) {
+    if (!schema_.indexes[index].unique) {
+      continue;
+    }
+    Lookup& lookup = indexes_.lookup_of(index);
+    for (const std::string_view term : extraction.terms.of(index)) {
+      const std::string lookup_key = lookup.prefix() + std::string(term);
+      if (const Fetched owner = lookup.fetch(space().key(lookup_key), {}); owner.item) {
+        return schema_.prefix + owner.item->value();
+      }
+    }
+  }
+  return {};
 }
 
 void Records::on_drop(Shard& shard, const Item& item) {

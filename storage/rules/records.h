@@ -36,6 +36,8 @@ class Records final : public Rule {
   Fetched fetch(const Key& key, const Fetch& request) override;
   Result write(const Key& key, const Write& request) override;
   Result count(const Key& key, const Count& request) override;
+  Result adopt(const Key& key, const Write& saved) override { return write(key, saved); }
+  std::string rival_of(std::string_view value) override;
   void on_drop(Shard& shard, const Item& item) override;
 
  private:

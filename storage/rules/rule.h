@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "storage/item_space.h"
 #include "storage/key.h"
@@ -27,6 +29,11 @@ class Rule : public KeptItemObserver {
   virtual Result count(const Key& key, const Count& request);
   virtual Result remove(const Key& key, std::optional<uint64_t> cas);
   virtual bool allows_marks() const { return false; }
+
+  // Takes on an item that a data folder has put under the key, and that `saved` would write.
+  virtual Result adopt(const Key& /*key*/, const Write& /*saved*/) { return {Outcome::ok}; }
+  // The key of a record that holds a unique value which this one wants, if there is one.
+  virtual std::string rival_of(std::string_view /*value*/) { return {}; }
 
   void on_add(const Key& /*key*/) override { ++tally_.entries; }
   void on_drop(Shard& /*shard*/, const Item& /*item*/) override { --tally_.entries; }

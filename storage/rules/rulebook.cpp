@@ -26,7 +26,8 @@ Rulebook::Rulebook(const Schema& schema, ItemSpace& space) : space_(space) {
     add_prefix(prefix, make_rule<KeptKeys>(tallies_.emplace_back(prefix)));
   }
   for (const SequenceSchema& sequence : schema.sequences) {
-    Rule& rule = make_rule<Sequence>(tallies_.emplace_back(sequence.key), sequence);
+    auto& rule = make_rule<Sequence>(tallies_.emplace_back(sequence.key), sequence);
+    sequences_.push_back(&rule);
     claims_of(sequence.key).push_back({.text = sequence.key, .is_prefix = false, .rule = &rule});
   }
   for (const RecordSchema& record : schema.records) {
@@ -44,14 +45,14 @@ void Rulebook::reset_tallies() {
 }
 
 void Rulebook::on_add(const Key& key) {
-  if (key.rule != nullptr) {
+  if (key.rule != nullptr && !is_suspended_) {
     key.rule->on_add(key);
   }
 }
 
 void Rulebook::on_drop(Shard& shard, const Item& item) {
   const Key key = route(item.key(), 0);
-  if (key.rule != nullptr) {
+  if (key.rule != nullptr && !is_suspended_) {
     key.rule->on_drop(shard, item);
   }
 }
@@ -88,12 +89,12 @@ Index& Rulebook::add_index(const IndexSchema& schema, const std::string& record_
                            Pages& pages) {
   RuleTally& tally = tallies_.emplace_back(schema.lookup);
   if (!schema.unique) {
-    auto& index = make_rule<ListIndex>(tally, schema);
+    auto& index = make_rule<ListIndex>(tally, schema, record_prefix);
     add_prefix(schema.lookup, index);
     pages.add(index);
     return index;
   }
-  auto& index = make_rule<UniqueIndex>(tally, schema);
+  auto& index = make_rule<UniqueIndex>(tally, schema, record_prefix);
   add_prefix(schema.lookup, index);
   if (!schema.follow.empty()) {
     add_prefix(schema.follow, make_rule<Follow>(index, schema.follow, record_prefix));

@@ -16,6 +16,7 @@ namespace saekin::storage {
 
 class Index;
 class Pages;
+class Sequence;
 
 // Makes the rules of a schema, and tells which has a key. Thread-safe.
 class Rulebook final : public KeptItemObserver {
@@ -35,6 +36,10 @@ class Rulebook final : public KeptItemObserver {
   // Of conflicts and refusals.
   void reset_tallies();
 
+  const std::vector<Sequence*>& sequences() const { return sequences_; }
+
+  // While a data folder loads, no rule hears of the items that come and go.
+  void set_suspended(bool suspended) { is_suspended_ = suspended; }
   void on_add(const Key& key) override;
   void on_drop(Shard& shard, const Item& item) override;
 
@@ -57,6 +62,8 @@ class Rulebook final : public KeptItemObserver {
   ItemSpace& space_;
   std::deque<RuleTally> tallies_;
   std::vector<std::unique_ptr<Rule>> rules_;
+  std::vector<Sequence*> sequences_;
+  bool is_suspended_ = false;
   std::array<std::vector<Claim>, 256> claims_;  // by their first byte
 };
 

@@ -22,16 +22,6 @@ std::optional<uint64_t> last_issued(const Place& place) {
   return place.item() != nullptr ? read_number(place.item()->value()) : std::nullopt;
 }
 
-// The annex pads the item to one size, so that a full server can still add a digit.
-Result issue(Place& place, uint64_t number) {
-  std::array<char, digits_max + 1> body{};
-  char* const end_of_digits = std::to_chars(body.begin(), body.end(), number).ptr;
-  Result result = place.put_past_quota(
-      {.value = {body.begin(), end_of_digits}, .annex = {end_of_digits, body.end()}}, {});
-  result.number = number;
-  return result;
-}
-
 }  // namespace
 
 Fetched Sequence::fetch(const Key& key, const Fetch& request) {
@@ -74,6 +64,39 @@ Result Sequence::count(const Key& key, const Count& request) {
 
 Result Sequence::remove(const Key& /*key*/, std::optional<uint64_t> /*cas*/) {
   return refuse(causes::sequence_write);
+}
+
+Result Sequence::adopt(const Key& key, const Write& saved) {
+  const std::optional<uint64_t> number = parse_counter(saved.contents.value);
+  if (!number) {
+    return refuse(causes::sequence_not_a_number);
+  }
+  return space().change(key, [&](Place& place) { return issue(place, *number, saved.marks); });
+}
+
+std::optional<uint64_t> Sequence::lease_limit() {
+  const LockedItem item = space().find(space().key(name()));
+  return lease_.limit();
+}
+
+void Sequence::end_lease() {
+  if (const LockedItem item = space().find(space().key(name()))) {
+    lease_.end_at(*read_number(item->value()), name(), *space().journal());
+  }
+}
+
+Result Sequence::issue(Place& place, uint64_t number, const Marks& marks) {
+  Journal* const journal = space().journal();
+  if (journal != nullptr && !lease_.cover(number, name(), *journal, space().clock().now())) {
+    return refuse(causes::no_disk_space);
+  }
+  // The annex pads the item to one size, so that a full server can still add a digit.
+  std::array<char, digits_max + 1> body{};
+  char* const end_of_digits = std::to_chars(body.begin(), body.end(), number).ptr;
+  Result result = place.put_past_quota(
+      {.value = {body.begin(), end_of_digits}, .annex = {end_of_digits, body.end()}}, marks);
+  result.number = number;
+  return result;
 }
 
 }  // namespace saekin::storage

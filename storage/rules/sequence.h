@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
+#include "storage/disk/lease.h"
 #include "storage/rules/rule.h"
 #include "storage/rules/schema.h"
 
@@ -17,9 +20,18 @@ class Sequence final : public Rule {
   Result write(const Key& key, const Write& request) override;
   Result count(const Key& key, const Count& request) override;
   Result remove(const Key& key, std::optional<uint64_t> cas) override;
+  Result adopt(const Key& key, const Write& saved) override;
+
+  const std::string& name() const { return tally().name; }
+  // These are for a store with a journal.
+  std::optional<uint64_t> lease_limit();
+  void end_lease();
 
  private:
+  Result issue(Place& place, uint64_t number, const Marks& marks = {});
+
   const uint64_t start_;
+  Lease lease_;  // guarded by the lock of the item's shard
 };
 
 }  // namespace saekin::storage

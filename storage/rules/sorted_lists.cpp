@@ -103,6 +103,13 @@ void SortedLists::remove(std::string_view list, std::string_view member) {
   }
 }
 
+bool SortedLists::contains_all(std::string_view list, std::span<const std::string> members) const {
+  return std::ranges::all_of(members, [&](const std::string& member) {
+    return list.size() + member.size() <= text_bytes_max &&
+           tree_.contains(std::string_view(text_of(list, member)));
+  });
+}
+
 SortedLists::Slice SortedLists::slice(std::string_view list, std::string_view after, size_t count,
                                       UnixTime now) const {
   const std::string start = text_of(list, after);

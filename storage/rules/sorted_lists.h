@@ -40,6 +40,8 @@ class SortedLists {
   void set_expiry(std::string_view list, std::string_view member, UnixTime expiry);
   void remove(std::string_view list, std::string_view member);
 
+  bool contains_all(std::string_view list, std::span<const std::string> members) const;
+
   // These take only the members that expire after `now`. A slice may stop short of `count` where
   // very many have expired.
   Slice slice(std::string_view list, std::string_view after, size_t count, UnixTime now) const;

@@ -5,7 +5,8 @@
 namespace saekin::storage {
 
 std::string Refusal::explain() const {
-  return "rule \"" + rule->name + "\": " + std::string(cause->words);
+  const std::string words(cause->words);
+  return rule != nullptr ? "rule \"" + rule->name + "\": " + words : words;
 }
 
 }  // namespace saekin::storage

@@ -1,6 +1,7 @@
 #include "storage/rules/unicode.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <simdjson.h>
 #include <utf8proc.h>
 
@@ -27,6 +28,11 @@ std::optional<std::string> map_text(std::string_view text, int options) {
 
 bool is_utf8(std::string_view text) {
   return simdjson::validate_utf8(text);
+}
+
+std::string quote(std::string_view text) {
+  const absl::string_view bytes(text.data(), text.size());
+  return '"' + (is_utf8(text) ? absl::Utf8SafeCHexEscape(bytes) : absl::CHexEscape(bytes)) + '"';
 }
 
 std::optional<std::string> normalise(std::string_view text, bool ignore_case) {

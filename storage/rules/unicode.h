@@ -8,6 +8,9 @@ namespace saekin::storage {
 
 bool is_utf8(std::string_view text);
 
+// Any bytes, in quotes and fit for one line of a log. UTF-8 stays as it is.
+std::string quote(std::string_view text);
+
 // The text in NFC, and case folded if asked. Nothing if it is not UTF-8.
 std::optional<std::string> normalise(std::string_view text, bool ignore_case);
 

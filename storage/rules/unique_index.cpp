@@ -4,6 +4,7 @@
 
 #include "storage/items/item_records.h"
 #include "storage/rules/causes.h"
+#include "storage/rules/hand_written.h"
 #include "storage/rules/unicode.h"
 
 namespace saekin::storage {
@@ -14,9 +15,11 @@ constexpr size_t unique_entries_max = 80'000'000;
 
 }  // namespace
 
-UniqueIndex::UniqueIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema)
+UniqueIndex::UniqueIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema,
+                         std::string record_prefix)
     : Lookup(space, tally, schema.lookup),
       ignore_case_(schema.ignore_case),
+      record_prefix_(std::move(record_prefix)),
       entries_(space.add_private_shard(*this)) {}
 
 const Cause* UniqueIndex::objection_to(const TermList& terms) const {
@@ -77,6 +80,12 @@ Result UniqueIndex::write(const Key& key, const Write& request) {
 
 Result UniqueIndex::remove(const Key& key, std::optional<uint64_t> /*cas*/) {
   return read(key) ? refuse(causes::lookup_write) : Result{Outcome::not_found};
+}
+
+bool UniqueIndex::agrees_with(const Key& key, std::string_view value) {
+  const LockedItem entry = read(key);
+  return entry && (value == entry->value() ||
+                   names_in_lookup(value, record_prefix_) == std::vector{entry->value()});
 }
 
 std::string UniqueIndex::term_of(std::string_view text) const {

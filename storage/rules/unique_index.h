@@ -13,7 +13,8 @@ namespace saekin::storage {
 // and the id its value.
 class UniqueIndex final : public Index, public Lookup {
  public:
-  UniqueIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema);
+  UniqueIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema,
+              std::string record_prefix);
 
   ShardMutex& mutex() override { return entries_.mutex(); }
   Lookup& lookup() override { return *this; }
@@ -28,6 +29,7 @@ class UniqueIndex final : public Index, public Lookup {
   // Code that writes a record and then its own lookup, or deletes the two, keeps working.
   Result write(const Key& key, const Write& request) override;
   Result remove(const Key& key, std::optional<uint64_t> cas) override;
+  bool agrees_with(const Key& key, std::string_view value) override;
 
   // Empty, as no term is, if the text is not UTF-8.
   std::string term_of(std::string_view text) const;
@@ -38,6 +40,7 @@ class UniqueIndex final : public Index, public Lookup {
   Item* entry_of(std::string_view term, std::string_view id) const;
 
   const bool ignore_case_;
+  const std::string record_prefix_;
   Shard& entries_;
 };
 
@@ -48,6 +51,11 @@ class Follow final : public Lookup {
       : Lookup(space, index.tally(), std::move(prefix)),
         index_(index),
         record_prefix_(std::move(record_prefix)) {}
+
+  bool agrees_with(const Key& key, std::string_view value) override {
+    const LockedItem record = read(key);
+    return record && record->value() == value;
+  }
 
  private:
   LockedItem read(const Key& key) override;

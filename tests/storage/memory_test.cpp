@@ -187,7 +187,7 @@ TEST_P(WithoutEviction, ScatteredDeletesMakeRoomForALargeItem) {
 
 TEST_P(WithoutEviction, FlushAndExpiryMakeRoomAtOnce) {
   const size_t count = fill_up(store, value_bytes);
-  store.flush(store.now());
+  store.flush_all();
   EXPECT_GT(fill_up(store, value_bytes, test_start + 1), count * 9 / 10);
   store.pass_seconds(1);
   store_many(store, "later", count * 9 / 10, value_bytes);

@@ -212,7 +212,7 @@ class Model : public testing::TestWithParam<Conditions> {
     store_.pass_seconds(1);
     if (flush_at_ > store_.now() && below(40) == 0) {
       flush_at_ = store_.now() + static_cast<UnixTime>(below(3));
-      store_.flush(flush_at_);
+      store_.flush_all(flush_at_);
     }
     if (flush_at_ <= store_.now()) {
       map_.clear();

@@ -64,7 +64,7 @@ TEST(Store, AChosenCasDoesNotMoveItsOwn) {
 TEST(Store, DelayedFlushAlsoTakesWhatWasStoredWhileItWaited) {
   TestStore store;
   store.set("before", "1");
-  store.flush(test_start + 5);
+  store.flush_all(test_start + 5);
   store.pass_seconds(4);
   store.set("meanwhile", "2");
   EXPECT_EQ(store.read("before"), "1");

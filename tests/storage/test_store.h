@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <gtest/gtest.h>
+
 #include "storage/store.h"
 
 namespace saekin::storage {
@@ -22,6 +24,7 @@ class TestStore : public Store {
     return put(name, {.contents = {.value = value, .expiry = expiry}}).outcome;
   }
   Outcome erase(std::string_view name) { return remove(key(name)).outcome; }
+  void flush_all(UnixTime when = 0) { ASSERT_EQ(flush(when).outcome, Outcome::ok); }
 
   bool touch(const Key& key, UnixTime expiry) {
     return static_cast<bool>(fetch(key, {.may_claim = false, .new_expiry = expiry}).item);
@@ -38,10 +41,11 @@ class TestStore : public Store {
     }
   }
 
- private:
   static TimePoint at(UnixTime time) { return TimePoint(std::chrono::seconds(time)); }
+
+ private:
   static StoreConfig starting_now(StoreConfig config) {
-    config.start_time = at(test_start);
+    config.start_time = config.start_time == TimePoint() ? at(test_start) : config.start_time;
     return config;
   }
 };

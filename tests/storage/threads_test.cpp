@@ -91,7 +91,7 @@ TEST(Threads, ValuesStayWholeThroughEvictionExpiryAndFlushes) {
         store.sweep_all();
       }
       if (turn == 25'000) {
-        store.flush(store.now());
+        store.flush_all();
       }
     }
   });

@@ -24,7 +24,7 @@ bool step(TestStore& store, Cursor& cursor, Sightings& sightings) {
 TEST(Walk, PassesOverWhatIsGone) {
   TestStore store;
   store.set("flushed", "v");
-  store.flush(store.now());
+  store.flush_all();
   store.set("expired", "v", test_start + 1);
   store.set("live", "v");
   store.pass_seconds(1);

@@ -13,10 +13,23 @@ namespace saekin::storage {
 using Json = nlohmann::json;
 using Strings = std::vector<std::string>;
 
-// A store under the rules of docs/examples/accounts.toml, and a kind of record with no lookups.
+// Those of docs/examples/accounts.toml, and a kind of record with no lookups.
+inline Schema account_rules() {
+  const IndexSchema email{.lookup = "email::",
+                          .field = {"email"},
+                          .unique = true,
+                          .ignore_case = true,
+                          .follow = "user-by-email::"};
+  const IndexSchema city{.lookup = "city::", .field = {"address", "city"}};
+  return {.keep = {"order::"},
+          .sequences = {{"seq::user", 1001}},
+          .records = {{"user::", "keys::", {email, city}}, {"note::"}}};
+}
+
 class AccountStore : public TestStore {
  public:
-  explicit AccountStore(StoreConfig config = {}) : TestStore(with_rules(std::move(config))) {}
+  explicit AccountStore(StoreConfig config = {}, Schema schema = account_rules())
+      : TestStore(with_rules(std::move(config), std::move(schema))) {}
 
   Outcome set_user(std::string_view id, const Json& email, const Json& city = nullptr,
                    UnixTime expiry = never) {
@@ -43,16 +56,8 @@ class AccountStore : public TestStore {
   }
 
  private:
-  static StoreConfig with_rules(StoreConfig config) {
-    const IndexSchema email{.lookup = "email::",
-                            .field = {"email"},
-                            .unique = true,
-                            .ignore_case = true,
-                            .follow = "user-by-email::"};
-    const IndexSchema city{.lookup = "city::", .field = {"address", "city"}};
-    config.rules = {.keep = {"order::"},
-                    .sequences = {{"seq::user", 1001}},
-                    .records = {{"user::", "keys::", {email, city}}, {"note::"}}};
+  static StoreConfig with_rules(StoreConfig config, Schema schema) {
+    config.rules = std::move(schema);
     return config;
   }
 };

@@ -26,7 +26,7 @@ TEST_P(KeptMemory, TakesSevenTenthsFromTheCacheAndIsNeverEvicted) {
   EXPECT_GE(count * (sizeof(Item) + key_bytes + GetParam()), small_memory * 7 / 10);
 
   fill_cache(store);
-  store.flush(store.now());
+  store.flush_all();
   store.sweep_all();
   EXPECT_EQ(store.statistics().items, count);
   for (size_t number = 0; number < count; ++number) {

@@ -57,7 +57,7 @@ class RulesModel : public testing::TestWithParam<bool> {
     } else if (choice < 82) {
       press_on_memory();
     } else if (choice < 83) {
-      store_.flush(store_.now());
+      store_.flush_all();
     } else if (choice < 90) {
       store_.sweep();
     } else {
