@@ -24,10 +24,13 @@ RUN apt-get update \
       libabsl20220623 libsimdjson14 libspdlog1.10 libssl3 libtomlplusplus3 libutf8proc2 \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin memcache \
+ && install -d -o 11211 -g 11211 -m 700 /data \
  && ln -s saekin /usr/local/bin/memcached
 COPY --from=build /installed/bin/ /usr/local/bin/
 USER 11211:11211
 # A container's loopback is out of its clients' reach. -l overrides this.
 ENV SAEKIN_DEFAULT_LISTEN=*
+# For --data-dir /data.
+VOLUME /data
 EXPOSE 11211
 ENTRYPOINT ["saekin"]

@@ -7,10 +7,14 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
     image: saekin
-    command: ["-c", "4096"]
+    command: ["--data-dir", "/data"]
+    volumes: ["data:/data"]
     # Before publishing it beyond this machine, set SAEKIN_USER and SAEKIN_PASSWORD.
     ports: ["127.0.0.1:11211:11211"]
     # -m defaults to 70% of this.
     mem_limit: 1g
     read_only: true
     restart: unless-stopped
+
+volumes:
+  data:

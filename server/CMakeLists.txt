@@ -12,6 +12,10 @@ add_library(saekin_server STATIC
   dialects/text/meta_exchange.cpp
   dialects/text/meta_handlers.cpp
   dialects/text/session.cpp
+  durability/folder_jobs.cpp
+  durability/persistence.cpp
+  durability/reply_gate.cpp
+  durability/snapshotter.cpp
   logging.cpp
   network/buffer_budget.cpp
   network/connection.cpp

@@ -4,7 +4,9 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <random>
 #include <vector>
@@ -15,6 +17,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/commands/statistics.h"
+#include "server/durability/persistence.h"
 #include "server/network/buffer_budget.h"
 #include "server/network/listener.h"
 #include "server/network/listening_sockets.h"
@@ -30,9 +33,9 @@ namespace {
 
 using std::chrono::steady_clock;
 
-// Beyond the clients' own: an event loop has three, and the rest are listeners, logs and signals.
+// Beyond the clients' own: an event loop has three, and the rest are listeners, files and signals.
 size_t descriptors_needed(const Options& options) {
-  return options.connections_max + 3 * options.threads + 32;
+  return options.connections_max + 3 * options.threads + 40;
 }
 
 // Clients cannot choose keys that collide if they cannot know the seed.
@@ -48,11 +51,14 @@ class Server {
       : options_(std::move(options)),
         credentials_(credentials),
         store_(store_config()),
-        statistics_(options_, store_),
+        persistence_(load_data_folder()),
+        statistics_(options_, store_, persistence_.get()),
         budget_(options_.buffer_bytes_max, statistics_.gauges().buffer_bytes) {
+    signals_.add(SIGUSR1);
     std::vector<ListeningSocket> sockets = open_listening_sockets(io_, options_);
+    ReplyGate* const gate = persistence_ ? &persistence_->gate() : nullptr;
     for (size_t index = 0; index < options_.threads; ++index) {
-      workers_.emplace_back(Services{options_, store_, statistics_, credentials_}, budget_);
+      workers_.emplace_back(Services{options_, store_, statistics_, credentials_, gate}, budget_);
     }
     const Listener::Admission admission{.connections_max = options_.connections_max,
                                         .gauges = statistics_.gauges(),
@@ -77,19 +83,42 @@ class Server {
       worker.stop();
     }
     workers_.clear();
+    if (persistence_) {
+      persistence_->close();
+    }
   }
 
  private:
+  // It comes before the signals have their handlers, and is safe to end at any point.
+  std::unique_ptr<Persistence> load_data_folder() {
+    if (options_.data_dir.empty()) {
+      return nullptr;
+    }
+    std::signal(SIGHUP, SIG_IGN);
+    std::signal(SIGUSR1, SIG_IGN);
+    std::signal(SIGTERM, [](int) { std::_Exit(EXIT_SUCCESS); });
+    std::signal(SIGINT, [](int) { std::_Exit(EXIT_SUCCESS); });
+    return std::make_unique<Persistence>(options_, store_);
+  }
+
   void await_signal() {
     signals_.async_wait([this](asio::error_code, int signal) {
-      if (signal == SIGHUP) {
-        reload();
-        await_signal();
-      } else {
+      if (signal == SIGINT || signal == SIGTERM) {
         spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
         io_.stop();
+        return;
       }
+      signal == SIGHUP ? reload() : request_snapshot();
+      await_signal();
     });
+  }
+
+  void request_snapshot() {
+    if (persistence_) {
+      persistence_->snapshotter().request();
+    } else {
+      spdlog::warn("SIGUSR1 asks for a snapshot, but there is no --data-dir");
+    }
   }
 
   void reload() {
@@ -121,7 +150,7 @@ class Server {
   // neither expires items nor prolongs them.
   void tick() {
     const storage::TimePoint now = started_at_ + (steady_clock::now() - started_at_steady_);
-    store_.advance_clock(now);
+    persistence_ ? persistence_->tick(now) : store_.advance_clock(now);
     for (Worker& worker : workers_) {
       worker.tick();
     }
@@ -136,6 +165,7 @@ class Server {
   const storage::TimePoint started_at_ = std::chrono::system_clock::now();
   const steady_clock::time_point started_at_steady_ = steady_clock::now();
   storage::Store store_;
+  const std::unique_ptr<Persistence> persistence_;  // null without --data-dir
   Statistics statistics_;
   BufferBudget budget_;
 

@@ -31,6 +31,10 @@ void log_start(const Options& options, const std::deque<Listener>& listeners) {
   }
   if (!options.rules.empty()) {
     spdlog::info("rules from {}: {}", options.rules_file, summarise(options.rules));
+    if (options.data_dir.empty()) {
+      spdlog::warn(
+          "rules without --data-dir: a restart loses every record, and sequences start again");
+    }
   }
 
   std::vector<std::string> addresses;

@@ -14,6 +14,12 @@ add_executable(unit_tests
   server/text_session_test.cpp
   server/users_test.cpp
   storage/counter_test.cpp
+  storage/disk/crash_test.cpp
+  storage/disk/damage_test.cpp
+  storage/disk/full_disk_test.cpp
+  storage/disk/memory_folder.cpp
+  storage/disk/new_rules_test.cpp
+  storage/disk/restart_test.cpp
   storage/memory_test.cpp
   storage/model_test.cpp
   storage/rules/kept_memory_test.cpp
@@ -25,12 +31,15 @@ add_executable(unit_tests
 group_by_folder(unit_tests)
 target_link_libraries(unit_tests
   PRIVATE saekin_load saekin_server GTest::gtest_main nlohmann_json::nlohmann_json)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_executable(thread_tests storage/rules/threads_test.cpp storage/threads_test.cpp)
 target_link_libraries(thread_tests
   PRIVATE saekin_storage GTest::gtest_main nlohmann_json::nlohmann_json)
 gtest_discover_tests(thread_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS threads)
+
+add_library(faulty_sync MODULE blackbox/faulty_sync.cpp)
+set_target_properties(faulty_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # The system's Python comes first, since that is where the packaged clients are.
 find_program(SAEKIN_PYTHON python3 HINTS /usr/bin REQUIRED)
@@ -48,9 +57,12 @@ endfunction()
 add_blackbox_test(binary)
 add_blackbox_test(concurrency threads)
 add_blackbox_test(connections threads)
+add_blackbox_test(crashes threads)
+add_blackbox_test(data_dir threads)
 add_blackbox_test(deployment)
 add_blackbox_test(differential_binary)
 add_blackbox_test(differential_text)
+add_blackbox_test(disk_faults)
 add_blackbox_test(lifecycle threads)
 add_blackbox_test(load_generator)
 add_blackbox_test(login threads)

@@ -20,6 +20,7 @@ storage::Fetched Commands::touch(const Key& key, storage::UnixTime expiry, bool 
       store_.fetch(key, {.may_claim = false, .wants_value = wants_value, .new_expiry = expiry});
   counters_.add(Counter::cmd_touch);
   counters_.add(fetched.item ? Counter::touch_hits : Counter::touch_misses);
+  count_refusal(fetched.outcome);
   return fetched;
 }
 
@@ -42,7 +43,8 @@ storage::Fetched Commands::fetch(const Key& key, const storage::Fetch& request) 
 
 [[gnu::flatten]] Result Commands::write(const Key& key, const storage::Write& request) {
   const Result result = store_.write(key, request);
-  if (result.outcome == Outcome::too_large || result.outcome == Outcome::no_memory) {
+  if (result.outcome == Outcome::too_large || result.outcome == Outcome::no_memory ||
+      result.outcome == Outcome::disk_full) {
     count_refusal(result.outcome);  // and, as in memcached, not as a set
     return result;
   }
@@ -97,9 +99,11 @@ Result Commands::invalidate(const Key& key, const storage::Invalidate& request) 
   return result;
 }
 
-void Commands::flush(storage::UnixTime when) {
+Result Commands::flush(storage::UnixTime when) {
   counters_.add(Counter::cmd_flush);
-  store_.flush(when);
+  const Result result = store_.flush(when);
+  count_refusal(result.outcome);
+  return result;
 }
 
 void Commands::count_delete(Outcome outcome) {
@@ -107,6 +111,8 @@ void Commands::count_delete(Outcome outcome) {
     counters_.add(Counter::delete_hits);
   } else if (outcome == Outcome::not_found) {
     counters_.add(Counter::delete_misses);
+  } else if (outcome == Outcome::disk_full) {
+    count_refusal(outcome);
   }
 }
 
@@ -115,6 +121,8 @@ void Commands::count_refusal(Outcome outcome) {
     counters_.add(Counter::store_too_large);
   } else if (outcome == Outcome::no_memory) {
     counters_.add(Counter::store_no_memory);
+  } else if (outcome == Outcome::disk_full) {
+    counters_.add(Counter::disk_full_refusals);
   }
 }
 

@@ -21,7 +21,7 @@ class Commands {
   storage::Result count(const storage::Key& key, const storage::Count& request);
   storage::Result remove(const storage::Key& key, std::optional<uint64_t> cas);
   storage::Result invalidate(const storage::Key& key, const storage::Invalidate& request);
-  void flush(storage::UnixTime when);
+  storage::Result flush(storage::UnixTime when);
 
  private:
   void count_delete(storage::Outcome outcome);

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "server/durability/persistence.h"
 #include "server/logging.h"
 #include "server/version.h"
 
@@ -46,6 +47,23 @@ std::string hosts_of(const std::vector<ListenAddress>& addresses) {
 
 std::string seconds_of(const timeval& time) {
   return fmt::format("{}.{:06}", time.tv_sec, time.tv_usec);
+}
+
+void add_disk_stats(Persistence& persistence, std::vector<Stat>& stats) {
+  const storage::Journal& journal = persistence.journal();
+  const Snapshotter& snapshotter = persistence.snapshotter();
+  const storage::Position synced = journal.synced();
+  const storage::Position end = journal.end();
+  stats.insert(stats.end(), {
+                                stat("data_dir_bytes", snapshotter.folder_bytes()),
+                                stat("disk_full", journal.is_full() ? 1 : 0),
+                                stat("journal_bytes", end),
+                                stat("journal_unsynced_bytes", end - synced),
+                                stat("journal_syncs", journal.syncs()),
+                                stat("snapshots", snapshotter.taken()),
+                                stat("snapshot_in_progress", snapshotter.is_busy() ? 1 : 0),
+                                stat("snapshot_failures", snapshotter.failures()),
+                            });
 }
 
 }  // namespace
@@ -140,6 +158,9 @@ std::vector<Stat> Statistics::general() const {
   for (size_t index = 0; index < counts.size(); ++index) {
     stats.push_back(stat(counter_names[index], counts[index]));
   }
+  if (persistence_ != nullptr) {
+    add_disk_stats(*persistence_, stats);
+  }
   return stats;
 }
 
@@ -201,6 +222,8 @@ std::vector<Stat> Statistics::settings() const {
       stat("binding_protocol", name_of(options_.protocols)),
       stat("item_size_max", options_.item_bytes_max),
       stat("idle_timeout", options_.idle_seconds_max),
+      stat("data_dir", options_.data_dir.empty() ? "NULL" : options_.data_dir),
+      stat("fsync", options_.sync_policy == storage::SyncPolicy::always ? "always" : "second"),
       setting("cas_enabled", true),
       setting("flush_enabled", options_.allows_flush),
       setting("dump_enabled", options_.allows_listing),

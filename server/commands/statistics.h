@@ -17,6 +17,8 @@
 
 namespace saekin::server {
 
+class Persistence;
+
 // Tools list and describe items by memcached's slab classes. To them, all items are in this one.
 inline constexpr uint32_t item_class = 1;
 
@@ -35,8 +37,8 @@ struct Gauges {
 // Gathers what the stat command reports. Thread-safe.
 class Statistics {
  public:
-  Statistics(const Options& options, storage::Store& store)
-      : options_(options), store_(store), started_at_(store.now()) {}
+  Statistics(const Options& options, storage::Store& store, Persistence* persistence = nullptr)
+      : options_(options), store_(store), persistence_(persistence), started_at_(store.now()) {}
 
   // Counters for one more thread, which last as long as this object.
   Counters& add_thread();
@@ -60,6 +62,7 @@ class Statistics {
 
   const Options& options_;
   storage::Store& store_;
+  Persistence* const persistence_;
   const storage::UnixTime started_at_;
   Gauges gauges_;
 

@@ -3,6 +3,7 @@
 #include "server/commands/commands.h"
 #include "server/commands/counters.h"
 #include "server/commands/statistics.h"
+#include "server/durability/reply_gate.h"
 #include "server/security/credentials.h"
 #include "server/setup/options.h"
 #include "storage/store.h"
@@ -15,6 +16,7 @@ struct Services {
   storage::Store& store;
   Statistics& statistics;
   Credentials& credentials;
+  ReplyGate* gate = nullptr;  // if there is a journal
 };
 
 // The same, with what is one thread's own.
@@ -23,6 +25,7 @@ struct Context : Services {
 
   Counters& counters = statistics.add_thread();
   Commands commands{store, counters};
+  storage::Position journal_end_at_turn_start = 0;
 };
 
 }  // namespace saekin::server

@@ -7,15 +7,24 @@
 #include <cstdint>
 #include <string_view>
 
+#include "server/dialects/context.h"
 #include "storage/key.h"
 #include "storage/store.h"
 
 namespace saekin::server {
 
 // These bound how long one client keeps its thread. No further request is run in a turn that has
-// consumed this much, or has this much waiting to be sent.
+// consumed this much, has this much waiting to be sent, or has seen the journal grow by this much.
 inline constexpr size_t input_bytes_per_turn = size_t{64} * 1024;
 inline constexpr size_t output_bytes_per_turn = size_t{128} * 1024;
+inline constexpr size_t journal_bytes_per_turn = size_t{1024} * 1024;
+
+inline bool is_turn_over(size_t consumed_bytes, size_t output_bytes, const Context& context) {
+  return consumed_bytes >= input_bytes_per_turn || output_bytes >= output_bytes_per_turn ||
+         (context.gate != nullptr &&
+          context.gate->journal_end() - context.journal_end_at_turn_start >=
+              journal_bytes_per_turn);
+}
 
 // Why a session stopped serving its input.
 enum class Pause : uint8_t {

@@ -146,8 +146,7 @@ void Connection::overcome(Obstacle obstacle) {
 
 void Connection::serve(protocol::Buffer& input) {
   protocol::Buffer& output = workspace_.output;
-  const Progress progress =
-      session_.serve(input.view(), workspace_.batches, workspace_.context, output);
+  const Progress progress = run_requests(input.view());
   pause_ = progress.pause;
   if (!progress.complaint.empty() && spdlog::should_log(spdlog::level::debug)) {
     spdlog::debug("closing {} after a bad request: {}", transport_.peer(), progress.complaint);
@@ -160,7 +159,7 @@ void Connection::serve(protocol::Buffer& input) {
 
   if (output.empty()) {
     transport_.acknowledge_now();
-  } else if (!send(output)) {
+  } else if (!ticket_ && !send(output)) {
     return;
   }
   if (!output.empty()) {
@@ -169,6 +168,33 @@ void Connection::serve(protocol::Buffer& input) {
     output = {};
   }
   end_turn();
+}
+
+// Takes a ticket if the replies may not leave yet.
+Progress Connection::run_requests(std::string_view input) {
+  Context& context = workspace_.context;
+  if (context.gate == nullptr) {
+    return session_.serve(input, workspace_.batches, context, workspace_.output);
+  }
+  context.journal_end_at_turn_start = context.gate->journal_end();
+  const Progress progress = session_.serve(input, workspace_.batches, context, workspace_.output);
+  const ReplyGate::Ticket ticket = context.gate->end_turn(context.journal_end_at_turn_start);
+  if (!context.gate->admits(ticket)) {
+    ticket_ = ticket;
+  }
+  return progress;
+}
+
+void Connection::await_journal() {
+  if (!workspace_.context.gate->admits(*ticket_)) {
+    workspace_.journal_wait->then(
+        [self = shared_from_this()](asio::error_code) { self->run(&Connection::await_journal); });
+    return;
+  }
+  ticket_.reset();
+  if (held_output_.empty() || send(held_output_)) {
+    end_turn();
+  }
 }
 
 void Connection::send_held_output() {
@@ -199,7 +225,9 @@ void Connection::end_turn() {
 
 void Connection::await_next_turn() {
   const TlsStream* const tls = transport_.tls();
-  if (!held_output_.empty()) {
+  if (ticket_) {
+    await_journal();
+  } else if (!held_output_.empty()) {
     wait_then(Socket::wait_write, &Connection::send_held_output);
   } else if (pause_ == Pause::turn_over) {
     count(Counter::conn_yields);

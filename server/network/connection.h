@@ -13,6 +13,7 @@
 #include "server/dialects/context.h"
 #include "server/dialects/session.h"
 #include "server/network/buffer_budget.h"
+#include "server/network/journal_wait.h"
 #include "server/network/transport.h"
 
 namespace saekin::server {
@@ -26,7 +27,8 @@ inline constexpr std::chrono::seconds drain_time_max{5};
 struct Workspace {
   Context context;
   BufferBudget& budget;
-  size_t idle_output_bytes_max;  // a larger output buffer is let go after its turn
+  size_t idle_output_bytes_max;         // a larger output buffer is let go after its turn
+  JournalWait* journal_wait = nullptr;  // if there is a journal
   protocol::Buffer input{};
   protocol::Buffer output{};
   Batches batches{};
@@ -34,7 +36,8 @@ struct Workspace {
 };
 
 // One client, served in turns on one thread. A turn is one read, the requests that it completes,
-// and one write of their replies. While replies are unsent, nothing more is read or run.
+// and one write of their replies. While replies are unsent, or held for the journal, nothing more
+// is read or run.
 //
 // A connection is kept alive by the wait that it has pending, and ends when it has none.
 class Connection : public std::enable_shared_from_this<Connection> {
@@ -62,6 +65,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void overcome(Obstacle obstacle);
   void serve_held_input() { serve(held_input_); }
   void serve(protocol::Buffer& input);
+  Progress run_requests(std::string_view input);
+  void await_journal();
   void send_held_output();
   [[nodiscard]] bool send(protocol::Buffer& output);
   void end_turn();
@@ -84,6 +89,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   storage::UnixTime active_at_;  // when its last turn ended; a handshake has none
   protocol::Buffer held_input_;
   protocol::Buffer held_output_;
+  std::optional<ReplyGate::Ticket> ticket_;  // while the turn waits for the journal
   BufferBudget::Share share_;
   std::optional<size_t> bytes_left_to_read_;  // set when the server stops
   std::unique_ptr<asio::steady_timer> linger_timer_;

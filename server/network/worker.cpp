@@ -28,6 +28,9 @@ Worker::Worker(const Services& services, BufferBudget& budget)
     : workspace_{Context(services), budget, idle_output_bytes_max(services.options.threads)} {
   // Asio opens its descriptors on first use. That must not be when they have run out.
   const Socket first_use(io_);
+  if (services.gate != nullptr) {
+    workspace_.journal_wait = &journal_wait_.emplace(io_, *services.gate);
+  }
   thread_ = std::thread([this] { run(); });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <thread>
 
 #include <asio/io_context.hpp>
@@ -40,6 +41,7 @@ class Worker {
   size_t sweep_steps_left_ = 0;
   bool stopping_ = false;
   asio::io_context io_{1};  // its handlers own the connections, so it must go before workspace_
+  std::optional<JournalWait> journal_wait_;
   std::thread thread_;
 };
 

@@ -26,6 +26,11 @@ void set_protocols(Options& options, Text text) {
   options.protocols = choices[parse_choice(text, {"auto", "ascii", "binary"})];
 }
 
+void set_sync_policy(Options& options, Text text) {
+  constexpr std::array choices{storage::SyncPolicy::second, storage::SyncPolicy::always};
+  options.sync_policy = choices[parse_choice(text, {"second", "always"})];
+}
+
 void add_verbosity(Options& options, Text text) {
   const bool is_number = std::isdigit(static_cast<unsigned char>(text.front())) != 0;
   options.verbosity += is_number ? parse_number(text, 0, 3) : (parse_switch(text) ? 1 : 0);
@@ -53,7 +58,7 @@ void refuse_key_format(Options& /*options*/, Text text) {
 }
 
 void refuse_memory_file(Options& /*options*/, Text /*text*/) {
-  throw std::invalid_argument("a warm restart from a memory file is not supported");
+  throw std::invalid_argument("a warm restart from a memory file is not supported; see --data-dir");
 }
 
 void refuse_prefix_statistics(Options& /*options*/, Text /*text*/) {
@@ -94,6 +99,19 @@ constexpr auto option_table = std::to_array<Option>({
     {"", "rules", "FILE", "Keep the sequences, records and lookups that this TOML file declares",
      [](Options& o, Text text) { o.rules_file = text; }},
     {"", "check-rules", "FILE", "Check a rules file, and exit",
+     handled_by_reader},
+
+    {"", "data-dir", "DIR", "Keep every write in this folder, and load it at the start",
+     [](Options& o, Text text) { o.data_dir = text; }},
+    {"", "fsync", "WHEN", "Sync it each second, or always before replying (default: second)",
+     set_sync_policy},
+    {"", "drop-rules", "", "Start even without a rule that the folder was written under",
+     [](Options& o, Text text) { o.may_drop_rules = parse_switch(text); }},
+    {"", "check-data", "DIR", "Verify a data folder, and exit",
+     handled_by_reader},
+    {"", "backup-to", "NEW_DIR", "Copy the data folder, even while it is in use, and exit",
+     handled_by_reader},
+    {"", "salvage-to", "NEW_DIR", "Copy what precedes any damage in the data folder, and exit",
      handled_by_reader},
 
     {"Y", "auth-file", "FILE", "Require a login from this list of user:password lines",

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/disk/sync_policy.h"
 #include "storage/rules/schema.h"
 
 namespace saekin::server {
@@ -50,8 +51,13 @@ struct TlsOptions {
   uint32_t handshake_seconds_max = 10;
 };
 
+// All but the first work on the data folder, and exit.
+enum class Job : uint8_t { serve, check, back_up, salvage };
+
 // How the server is to run. docs/options.md describes each member.
 struct Options {
+  Job job = Job::serve;
+
   std::vector<ListenAddress> listen;
   uint16_t port = 11211;
   std::string unix_socket;  // if given, there is no TCP
@@ -69,6 +75,11 @@ struct Options {
 
   std::string rules_file;
   storage::Schema rules;
+
+  std::string data_dir;  // empty for none
+  storage::SyncPolicy sync_policy = storage::SyncPolicy::second;
+  bool may_drop_rules = false;
+  std::string copy_dir;  // for a backup or a salvage
 
   LoginOptions login;
   TlsOptions tls;

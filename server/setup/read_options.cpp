@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -89,6 +90,25 @@ void check_tls(const TlsOptions& tls) {
   }
 }
 
+void choose_job(const Settings& settings, Options& options) {
+  for (const auto& [name, job] : {std::pair{"check-data", Job::check},
+                                  {"backup-to", Job::back_up},
+                                  {"salvage-to", Job::salvage}}) {
+    if (const Setting* const setting = find_setting(settings, name)) {
+      if (std::exchange(options.job, job) != Job::serve) {
+        throw std::runtime_error("give only one of --check-data, --backup-to and --salvage-to");
+      }
+      (job == Job::check ? options.data_dir : options.copy_dir) = setting->value;
+    }
+  }
+  for (const char* const name : {"fsync", "drop-rules", "backup-to", "salvage-to"}) {
+    if (const Setting* const setting = find_setting(settings, name);
+        setting != nullptr && options.data_dir.empty()) {
+      throw std::runtime_error(setting->origin + " needs a data folder: give --data-dir DIR");
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Options> read_options(std::vector<std::string> arguments,
@@ -121,6 +141,10 @@ std::optional<Options> read_options(std::vector<std::string> arguments,
   if (const Setting* const check = find_setting(settings, "check-rules")) {
     out << fmt::format("{}: {}\n", check->value, summarise(read_rules_file(check->value)));
     return std::nullopt;
+  }
+  choose_job(settings, options);
+  if (options.job != Job::serve) {
+    return options;
   }
   if (!options.rules_file.empty()) {
     options.rules = read_rules_file(options.rules_file);

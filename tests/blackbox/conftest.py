@@ -23,7 +23,7 @@ def start(tmp_path):
         return server
 
     yield start_server
-    failures = [server.log() for server in servers if server.stop() != 0]
+    failures = [server.log() for server in servers if server.stop() and not server.has_ended]
     assert not failures, "\n".join(failures)
 
 

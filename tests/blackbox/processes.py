@@ -51,6 +51,7 @@ class Server:
         self.log_path = log_path
         self.port = None
         self.clients = []
+        self.has_ended = False  # in the way that its test meant
         with log_path.open("wb") as log:
             self.process = subprocess.Popen([str(word) for word in command], stderr=log, **options)
 
@@ -90,6 +91,14 @@ class Server:
             yield
         finally:
             self.process.send_signal(signal.SIGCONT)
+
+    def kill(self):
+        self.process.kill()
+        assert self.await_exit() == -signal.SIGKILL and "Sanitizer" not in self.log(), self.log()
+
+    def await_exit(self):
+        self.has_ended = True
+        return self.process.wait(TIMEOUT_SECONDS)
 
     def stop(self):
         for client in self.clients:

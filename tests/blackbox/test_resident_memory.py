@@ -77,12 +77,19 @@ def test_client_that_never_reads_costs_one_item_and_loses_nothing(start):
 
 def test_stalled_uploads_share_the_budget(saekin, client):
     upload = store(b"key", bytes(MIB - 100))[:-1]
+    readings = [0]
+
+    def uploads_have_stalled():
+        readings.append(client.stat("bytes_read"))
+        return readings[-1] - readings[-2] < 100
+
     with ExitStack() as sockets:
         for _ in range(allow_descriptors(1000)):
             uploader = sockets.enter_context(socket.create_connection(("127.0.0.1", saekin.port)))
             with suppress(ConnectionError):
                 uploader.sendall(upload)
         wait_for(lambda: client.stat("stalled_connections_closed") > 800)
+        wait_for(uploads_have_stalled)  # or they could overtake the next, which is then the stalest
         assert client.set(b"key", bytes(MIB - 100)) == Status.OK
     assert saekin.status_bytes("VmHWM") < 128 * MIB
 

@@ -39,6 +39,7 @@ Status status_of(Outcome outcome) {
     case Outcome::not_a_number:
       return Status::not_a_number;
     case Outcome::no_memory:
+    case Outcome::disk_full:
       return Status::out_of_memory;
   }
   return Status::success;
@@ -138,8 +139,7 @@ struct Exchange {
       write_error(output, request.frame, Status::auth_failure);
       return;
     }
-    context.commands.flush(request.lifetime() == 0 ? context.store.now() : expiry());
-    reply({Outcome::ok});
+    reply(context.commands.flush(request.lifetime() == 0 ? context.store.now() : expiry()));
   }
 
   void stat() const {

@@ -52,7 +52,7 @@ Progress BinarySession::serve(std::string_view input, Requests& batch, Context& 
       if (request.verdict == Verdict::incomplete) {
         return pause(Pause::needs_input);
       }
-      if (position >= input_bytes_per_turn || output.size() >= output_bytes_per_turn) {
+      if (is_turn_over(position, output.size(), context)) {
         return pause(Pause::turn_over);
       }
       if (!may_run(request)) {

@@ -68,9 +68,11 @@ void handle_flush_all(const TextExchange& exchange) {
     context.counters.add(Counter::cmd_flush);
     return exchange.reply("CLIENT_ERROR flush_all not allowed");
   }
-  context.commands.flush(request.lifetime == 0 ? context.store.now()
-                                               : exchange.expiry_after(request.lifetime));
-  exchange.reply("OK");
+  const storage::Result result = context.commands.flush(
+      request.lifetime == 0 ? context.store.now() : exchange.expiry_after(request.lifetime));
+  if (!exchange.reply_if_error(result.outcome, result.refusal)) {
+    exchange.reply("OK");
+  }
 }
 
 void handle_verbosity(const TextExchange& exchange) {

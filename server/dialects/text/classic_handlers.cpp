@@ -33,18 +33,29 @@ void send_item(const TextExchange& exchange, const storage::Item& item) {
 }  // namespace
 
 void handle_get(const TextExchange& exchange, const storage::Key& key) {
+  if (const storage::LockedItem item = exchange.context.commands.get(key)) {
+    send_item(exchange, *item);
+  }
+  if (!exchange.request.has_more_keys()) {
+    write_line(exchange.output, "END"sv);
+  }
+}
+
+void handle_gat(const TextExchange& exchange, const storage::Key& key, storage::Refusal& refusal) {
   const auto& [request, context, output] = exchange;
-  if (!key.bytes.empty()) {  // a gat may name none
-    const bool touches = request.command == Command::gat || request.command == Command::gats;
-    const storage::LockedItem item =
-        touches ? context.commands.touch(key, exchange.expiry_after(request.lifetime), true).item
-                : context.commands.get(key);
-    if (item) {
-      send_item(exchange, *item);
+  if (!key.bytes.empty() && !refusal) {  // it may name no key
+    const storage::Fetched fetched =
+        context.commands.touch(key, exchange.expiry_after(request.lifetime), true);
+    refusal = fetched.refusal;
+    if (fetched.item) {
+      send_item(exchange, *fetched.item);
     }
   }
   if (!request.has_more_keys()) {
-    write_line(output, "END"sv);
+    if (!refusal || !exchange.reply_if_error(refusal.cause->outcome, refusal)) {
+      write_line(output, "END"sv);
+    }
+    refusal = {};
   }
 }
 

@@ -9,6 +9,8 @@
 namespace saekin::server {
 
 void handle_get(const TextExchange& exchange, const storage::Key& key);
+// `refusal` is carried from key to key of one request, whose reply it then ends in place of END.
+void handle_gat(const TextExchange& exchange, const storage::Key& key, storage::Refusal& refusal);
 void handle_store(const TextExchange& exchange, const storage::Key& key, storage::WriteMode mode);
 void handle_delete(const TextExchange& exchange, const storage::Key& key);
 void handle_count(const TextExchange& exchange, const storage::Key& key,

@@ -15,6 +15,9 @@ bool TextExchange::reply_if_error(storage::Outcome outcome, const storage::Refus
     case storage::Outcome::no_memory:
       reply(errors::no_memory);
       return true;
+    case storage::Outcome::disk_full:
+      reply("SERVER_ERROR ", refusal.explain());
+      return true;
     case storage::Outcome::invalid:
       reply("CLIENT_ERROR ", refusal.explain());
       return true;

@@ -54,7 +54,7 @@ Progress TextSession::serve(std::string_view input, Requests& batch, Context& co
     fill_batch(input.substr(position), context.store, batch);
     for (size_t index = 0; index < batch.size; ++index) {
       const Request& request = batch.requests[index];
-      if (position >= input_bytes_per_turn || output.size() >= output_bytes_per_turn) {
+      if (is_turn_over(position, output.size(), context)) {
         return pause({.pause = Pause::turn_over});
       }
       position += request.bytes;
@@ -138,9 +138,10 @@ void TextSession::dispatch(const TextExchange& exchange, const storage::Key& key
   switch (exchange.request.command) {
     case Command::get:
     case Command::gets:
+      return handle_get(exchange, key);
     case Command::gat:
     case Command::gats:
-      return handle_get(exchange, key);
+      return handle_gat(exchange, key, gat_refusal_);
     case Command::set:
       return handle_store(exchange, key, WriteMode::set);
     case Command::add:

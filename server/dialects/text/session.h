@@ -33,6 +33,7 @@ class TextSession {
 
   size_t bytes_to_skip_ = 0;  // the rest of a store that was answered before it had all arrived
   protocol::text::Carry carry_;
+  storage::Refusal gat_refusal_;
   std::optional<KeyListing> listing_;  // no request is run until it has ended
   bool admitted_;
 };

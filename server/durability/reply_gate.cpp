@@ -1,0 +1,61 @@
+#include "server/durability/reply_gate.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/durability/disk_failure.h"
+
+namespace saekin::server {
+
+ReplyGate::Ticket ReplyGate::end_turn(Position turn_start) {
+  const Position end = journal_.end();
+  or_exit([&] { journal_.write(); });
+
+  Ticket ticket{.sync_through = journal_.sync_required()};
+  if (end != turn_start) {
+    ticket.sync_through = std::max(ticket.sync_through, sync_due_.load());
+    ticket.wrote_through = end;
+    if (end >= alarm_ && alarm_.exchange(unlimited) != unlimited) {
+      snapshot_wakeup_.signal();
+    }
+  }
+  if (ticket.sync_through > journal_.synced()) {
+    sync_wakeup_.signal();
+  }
+  return ticket;
+}
+
+void ReplyGate::subscribe(const void* owner, std::function<void()> listener) {
+  const std::lock_guard lock(listeners_mutex_);
+  listeners_.emplace(owner, std::move(listener));
+}
+
+void ReplyGate::unsubscribe(const void* owner) {
+  const std::lock_guard lock(listeners_mutex_);
+  listeners_.erase(owner);
+}
+
+void ReplyGate::tick() {
+  sync_due_ = std::exchange(end_at_last_tick_, journal_.end());
+}
+
+void ReplyGate::on_synced() {
+  announce();
+}
+
+void ReplyGate::limit(Position alarm, Position allowance) {
+  alarm_ = alarm;
+  const Position allowance_before = allowance_.exchange(allowance);
+  if (allowance_before < journal_.end()) {
+    announce();
+  }
+}
+
+void ReplyGate::announce() {
+  const std::lock_guard lock(listeners_mutex_);
+  for (const auto& [owner, listener] : listeners_) {
+    listener();
+  }
+}
+
+}  // namespace saekin::server

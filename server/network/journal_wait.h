@@ -1,0 +1,30 @@
+#pragma once
+
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
+#include <asio/steady_timer.hpp>
+
+#include "server/durability/reply_gate.h"
+
+namespace saekin::server {
+
+// Where one thread's connections wait for the gate, while its event loop goes on.
+class JournalWait {
+ public:
+  JournalWait(asio::io_context& io, ReplyGate& gate)
+      : gate_(gate), endless_timer_(io, asio::steady_timer::time_point::max()) {
+    gate.subscribe(this, [this, &io] { asio::post(io, [this] { endless_timer_.cancel(); }); });
+  }
+  ~JournalWait() { gate_.unsubscribe(this); }
+  JournalWait(const JournalWait&) = delete;
+  JournalWait& operator=(const JournalWait&) = delete;
+
+  // Calls `handler` when tickets are worth showing again.
+  void then(auto handler) { endless_timer_.async_wait(std::move(handler)); }
+
+ private:
+  ReplyGate& gate_;
+  asio::steady_timer endless_timer_;
+};
+
+}  // namespace saekin::server

@@ -1,0 +1,138 @@
+"""A disk that fills, stalls or fails under the real server."""
+
+import os
+import resource
+import select
+import signal
+
+import pytest
+from processes import BUILD, MIB, RULES, wait_for
+from wire import Op, Status, count, frame, store, timed
+
+FULL = "the disk is full; writes resume when there is room"
+
+
+def limit_files(server, size):
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def has_reply(client, seconds=0.3):
+    return bool(select.select([client.socket], [], [], seconds)[0])
+
+
+@pytest.fixture
+def faulty(start, tmp_path):
+    """Starts a server whose syncs heed the files `stall` and `fail`."""
+
+    def start_server(*flags):
+        environment = os.environ | {
+            "LD_PRELOAD": str(BUILD / "libfaulty_sync.so"),
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
+            "SAEKIN_TEST_STALL": str(tmp_path / "stall"),
+            "SAEKIN_TEST_FAIL": str(tmp_path / "fail"),
+        }
+        return start("--data-dir", tmp_path / "data", *flags, env=environment)
+
+    yield start_server
+    (tmp_path / "stall").unlink(missing_ok=True)
+
+
+def test_a_full_disk_refuses_writes_serves_reads_and_recovers(start, tmp_path):
+    server = start("--data-dir", tmp_path / "data")
+    client, text = server.connect(), server.connect_text()
+    assert client.set(b"n", b"1") == Status.OK
+    limit_files(server, 3 * MIB)
+    stored = 0
+    while (reply := client.call(store(b"k%d" % stored, bytes(50_000)))).status == Status.OK:
+        stored += 1
+    assert (reply.status, reply.value.decode()) == (Status.NO_MEMORY, FULL)
+
+    writes = [store(b"n", b"2"), count(b"n"), frame(Op.DELETE, b"n"), timed(Op.GAT, 1, b"n")]
+    replies = client.batch([*writes, frame(Op.FLUSH)])
+    assert [reply.status for reply in replies] == [Status.NO_MEMORY] * 5
+    requests = ["set n 0 0 1|2", "delete n", "touch n 1", "gat 1 n k0", "flush_all", "md n I"]
+    assert text.batch("|".join(requests) + "|") == f"SERVER_ERROR {FULL}|" * 6
+    assert text.batch("get n|") == "VALUE n 0 1|1|END|"
+    assert (client.stat("disk_full"), client.stat("disk_full_refusals")) == (1, 12)
+    assert server.log().count("The disk is full") == 1
+
+    limit_files(server, MIB)
+    server.process.send_signal(signal.SIGUSR1)
+    wait_for(lambda: client.stat("snapshot_failures") == 1)
+    limit_files(server, resource.RLIM_INFINITY)
+    wait_for(lambda: client.stat("disk_full") == 0)
+    assert text.batch("incr n 5|gat 0 n|") == "6|VALUE n 0 1|6|END|"
+
+    server.kill()
+    client = start("--data-dir", tmp_path / "data").connect()
+    assert (client.get(b"n"), client.stat("curr_items")) == (b"6", stored + 1)
+
+
+def test_a_failed_write_ends_the_server_without_a_reply(start, tmp_path):
+    server = start("--data-dir", tmp_path / "data")
+    client = server.connect()
+    assert client.set(b"a", b"1") == Status.OK
+    limit_files(server, 50_000)  # within the space that it has set aside, and past the log
+    assert client.call(store(b"b", b"b" * 100_000)) is None
+    assert server.await_exit() == 1
+    assert "cannot write to" in server.log()
+
+    server = start("--data-dir", tmp_path / "data")
+    assert (server.connect().get(b"a"), server.connect().get(b"b")) == (b"1", None)
+    assert "unfinished tail" in server.log()
+
+
+def test_a_failed_sync_ends_the_server_without_the_held_reply(faulty, tmp_path):
+    server = faulty("--fsync", "always")
+    client = server.connect()
+    (tmp_path / "stall").touch()
+    client.send(store(b"a", b"1"))
+    assert not has_reply(client)
+    (tmp_path / "fail").touch()
+    (tmp_path / "stall").unlink()
+    assert client.receive() is None
+    assert server.await_exit() == 1
+    assert "cannot sync" in server.log()
+
+
+def test_always_gathers_writes_while_one_sync_is_under_way(faulty, tmp_path):
+    server = faulty("--fsync", "always", "-t", 1)
+    clients = [server.connect() for _ in range(50)]
+    syncs = clients[0].stat("journal_syncs")
+    (tmp_path / "stall").touch()
+    for number, client in enumerate(clients):
+        client.send(store(b"k%d" % number, b"held-%d." % number))
+    [journal] = (tmp_path / "data").glob("*.journal")
+    wait_for(lambda: journal.read_bytes().count(b"held-") == 50)  # so the one thread goes on
+    reader = server.connect()
+    reader.send(frame(Op.GET, b"k0"))
+    assert not has_reply(reader) and not any(has_reply(client, 0) for client in clients)
+
+    (tmp_path / "stall").unlink()
+    assert all(client.receive().status == Status.OK for client in clients)
+    assert reader.receive().value == b"held-0."
+    assert reader.stat("journal_syncs") - syncs < 25
+
+
+def test_a_stalled_disk_holds_writers_and_not_readers(faulty, tmp_path):
+    server = faulty("-t", 1)
+    writer, reader = server.connect(), server.connect()
+    (tmp_path / "stall").touch()
+
+    def writer_is_held():
+        writer.send(store(b"a", b"1"))
+        return not has_reply(writer, 1) or writer.receive().status != Status.OK
+
+    wait_for(writer_is_held)
+    assert reader.get(b"a") == b"1" and reader.stat("journal_unsynced_bytes") > 0
+    (tmp_path / "stall").unlink()
+    assert writer.receive().status == Status.OK
+
+
+def test_no_id_leaves_before_its_lease_is_synced(faulty, tmp_path):
+    client = faulty("--rules", RULES).connect()
+    (tmp_path / "stall").touch()
+    client.send(count(b"seq::user"))
+    assert not has_reply(client)
+    (tmp_path / "stall").unlink()
+    assert client.receive().number == 1001
