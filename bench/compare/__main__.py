@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import experiments, rules
+from . import disk, experiments, rules
 from .results import Results
 from .servers import Rig
 
@@ -20,9 +20,12 @@ EXPERIMENTS = {
     "lists": rules.lists,
     "plain-keys": rules.plain_keys,
     "entries": rules.entries,
+    "journal": disk.journal,
+    "snapshot": disk.snapshot,
+    "start": disk.start,
 }
 # These take minutes a round over millions of samples, or do not vary.
-SINGLE_ROUND = {"growth", "misses", "entries"}
+SINGLE_ROUND = {"growth", "misses", "entries", "start"}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -17,8 +17,9 @@ from typing import Any
 SAEKIN = "Saekin"
 MEMCACHED = "memcached"
 CANNED = "canned"
+REDIS = "Redis"
 
-START_SECONDS_MAX = 10
+START_SECONDS_MAX = 60
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Rig:
     def command(self, name: str, port: int, memory_mib: int) -> list[str]:
         if name == CANNED:
             return [str(self.build / "canned-server"), str(port)]
+        if name == REDIS:
+            return ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
         program = "memcached" if name == MEMCACHED else str(self.build / "saekin")
         user = pwd.getpwuid(os.geteuid()).pw_name
         flags = f"-l 127.0.0.1 -p {port} -t 1 -m {memory_mib} -u {user}"
@@ -40,9 +43,10 @@ class Rig:
     @contextmanager
     def serve(self, name: str, memory_mib: int, *flags: object) -> Iterator[Server]:
         port = _free_port()
-        command = _pinned(self.server_core, self.command(name, port, memory_mib))
+        command = pinned(self.server_core, self.command(name, port, memory_mib))
         command += map(str, flags)
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
             try:
                 _await_port(port, process)
                 yield Server(self, name, process.pid, port)
@@ -64,7 +68,7 @@ class Server:
         if self.name == CANNED:
             command.append("--no-value-check")
         cpu_seconds_before = self.cpu_seconds()
-        output = subprocess.check_output(_pinned(self.rig.load_core, command))
+        output = subprocess.check_output(pinned(self.rig.load_core, command))
         report: dict[str, Any] = json.loads(output)
         report["server_cpu_seconds"] = self.cpu_seconds() - cpu_seconds_before
         return report
@@ -80,6 +84,12 @@ class Server:
         report = self.load_whole(*arguments)
         return float(report["operations"] / report["server_cpu_seconds"])
 
+    def stat(self, name: str) -> int:
+        with socket.create_connection(("127.0.0.1", self.port)) as connection:
+            connection.sendall(b"stats\r\nquit\r\n")
+            words = connection.makefile().read().split()
+        return int(words[words.index(name) + 1])
+
     def cpu_seconds(self) -> float:
         """User and system time of every thread, to the nanosecond."""
         threads = Path(f"/proc/{self.pid}/task").iterdir()
@@ -90,7 +100,7 @@ class Server:
         return pages * os.sysconf("SC_PAGE_SIZE")
 
 
-def _pinned(core: int, command: list[str]) -> list[str]:
+def pinned(core: int, command: list[str]) -> list[str]:
     return ["taskset", "--cpu-list", str(core), *command]
 
 
