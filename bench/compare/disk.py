@@ -123,7 +123,8 @@ def _redis_sets_per_cpu_second(this: Round) -> float:
             return sum(float(info[f"used_cpu_{kind}"]) for kind in kinds)
 
         when_filled = cpu_seconds_after_load()
-        return REDIS_SETS / (cpu_seconds_after_load() - when_filled)
+        cpu_seconds = cpu_seconds_after_load() - when_filled
+    return REDIS_SETS / cpu_seconds
 
 
 def _redis_info(server: Server) -> dict[str, str]:

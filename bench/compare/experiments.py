@@ -109,9 +109,10 @@ def threads(this: Round) -> None:
     ]
     runs = json.loads(subprocess.check_output(command))["benchmarks"]
     title = "store alone, 90% get: operations/s on 2 threads, against 1"
-    measure = Measure(title, goal=Goal(ratio_min=1.8), baseline="one thread")
+    baseline = "one thread"
+    measure = Measure(title, goal=Goal(ratio_min=1.8), baseline=baseline)
     for run in runs:
-        name = SAEKIN if run["threads"] == 2 else measure.baseline
+        name = SAEKIN if run["threads"] == 2 else baseline
         this.results.add(measure, name, run["items_per_second"])
 
 

@@ -90,4 +90,5 @@ def _bytes_per_user(this: Round, rules: str) -> float:
         server = _serve_with_rules(this, running, path)
         empty_bytes = server.resident_bytes()
         server.load_whole("sign-up", "--by-rules", "-n", USERS)
-        return (server.resident_bytes() - empty_bytes) / USERS
+        growth = server.resident_bytes() - empty_bytes
+    return growth / USERS
