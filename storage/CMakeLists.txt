@@ -13,6 +13,7 @@ add_library(saekin_storage STATIC
   disk/lease.cpp
   disk/loading/adoption.cpp
   disk/loading/headroom.cpp
+  disk/loading/orphans.cpp
   disk/loading/replay.cpp
   disk/loading/rule_changes.cpp
   disk/loading/survey.cpp

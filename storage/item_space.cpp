@@ -56,6 +56,10 @@ LockedItem ItemSpace::find(const Key& key) const {
   return {std::move(lock), item};
 }
 
+void ItemSpace::discard(const Key& key) {
+  static_cast<void>(change(key, [](Place& place) { return place.drop(); }));
+}
+
 void ItemSpace::attach(Journal& journal) {
   journal_ = &journal;
   for (const auto& shard : shards()) {

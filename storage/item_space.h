@@ -42,6 +42,8 @@ class ItemSpace {
 
   // What is stored under the key, whatever its rule would answer.
   LockedItem find(const Key& key) const;
+  // Removes that. Only while there is no journal, which could refuse.
+  void discard(const Key& key);
 
   // Runs `change` on the key's place, made with `extras`. If it finds no memory, makes room with
   // everything unlocked and runs it afresh, since the item may have changed meanwhile.

@@ -7,6 +7,7 @@
 
 #include "storage/disk/loading/adoption.h"
 #include "storage/disk/loading/headroom.h"
+#include "storage/disk/loading/orphans.h"
 #include "storage/disk/loading/replay.h"
 #include "storage/disk/loading/rule_changes.h"
 #include "storage/disk/loading/survey.h"
@@ -37,6 +38,9 @@ DataFolder::DataFolder(Folder& folder, Store& store, Config config)
       rules_(describe_rules(config_.rules)) {
   config_.reporter.info("reading " + folder.path());
   Survey survey = survey_folder(folder);
+  if (survey.has_declared_items && survey.rules.empty() && rules_.empty()) {
+    survey.rules = {"those that a salvage has lost"};
+  }
   check(survey);
   start_journal(survey, survey.is_new() ? Debts() : load(survey));
 }
@@ -105,20 +109,20 @@ DataFolder::Debts DataFolder::load(Survey& survey) {
   Headroom headroom(store_);
   store_.rules().set_suspended(true);
   Debts debts{.flush = replay(survey, store_, headroom, reporter)};
-  Adoption adoption;
+  debts.removals = drop_orphans(store_, survey.rules);
+  size_t dropped_lookups = 0;
   if (!rules_.empty()) {
     reporter.info("loading: checking the rules and building the lookups");
-    adoption = adopt_items(store_, headroom, survey.rules);
+    dropped_lookups = adopt_items(store_, headroom);
   }
   store_.rules().set_suspended(false);
   headroom.withdraw();
 
-  debts.removals = std::move(adoption.orphans);
   if (!debts.flush) {
     static_cast<void>(store_.flush(survey.flush_at));
   }
-  if (adoption.hand_written_lookups != 0) {
-    reporter.info(absl::StrCat("dropping ", adoption.hand_written_lookups,
+  if (dropped_lookups != 0) {
+    reporter.info(absl::StrCat("dropping ", dropped_lookups,
                                " hand-written lookups that agree with the rules"));
   }
   return debts;
@@ -165,7 +169,8 @@ void DataFolder::start_journal(const Survey& survey, Debts debts) {
     journal_->claim_spare().append(Entry{.kind = Entry::Kind::flush});
   }
   for (std::string& key : debts.removals) {
-    space.shard_of(store_.key(key)).journal()->owe_removal(std::move(key));
+    Shard& shard = space.shard_of(store_.key(key));
+    shard.journal()->owe_removal(std::move(key));
   }
 }
 

@@ -151,7 +151,7 @@ std::optional<uint32_t> Table::walk(uint32_t position, const Visit& visit) const
   const uint64_t mask = ((uint64_t{1} << depth) - 1) << home_bits;
 
   // Choosing first and visiting afterwards lets the items' cache misses overlap.
-  absl::InlinedVector<const Item*, 2 * items_per_walk_step> chosen;
+  absl::InlinedVector<const Item*, size_t{2} * items_per_walk_step> chosen;
   for (const Slot slot : std::span(page.slots, page.count != 0 ? slots_per_page : 0)) {
     if ((hash_in(slot) & mask) == wanted && slot != 0) {
       prefetch_lines(item_of(slot));

@@ -34,6 +34,8 @@ inline constexpr Cause unreadable_number{
     invalid,
     "the value has a number that is malformed or beyond 64 bits; send it as a string, "
     "and turn off the client's serialisation and compression"};
+inline constexpr Cause unreadable_string{
+    invalid, "the value has a malformed escape, such as half of a surrogate pair"};
 inline constexpr Cause too_deep{invalid, "the value is nested more than 1024 deep"};
 inline constexpr Cause field_repeated{
     invalid, "the indexed field appears twice; check the client's serialisation and compression"};

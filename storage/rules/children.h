@@ -27,6 +27,7 @@ class ChildLists final : public PagedLookup {
 
   LockedItem read_page(std::string_view id, std::string_view after) override;
   bool agrees_with(const Key& key, std::string_view value) override;
+  void pack() override { lists_.pack(); }
 
  private:
   LockedItem read(const Key& key) override { return read_page(after_prefix(key), ""); }

@@ -30,6 +30,7 @@ class ListIndex final : public Index, public PagedLookup {
 
   LockedItem read_page(std::string_view term, std::string_view after) override;
   bool agrees_with(const Key& key, std::string_view value) override;
+  void pack() override { lists_.pack(); }
 
  private:
   LockedItem read(const Key& key) override;

@@ -32,6 +32,9 @@ class Rule : public KeptItemObserver {
 
   // Takes on an item that a data folder has put under the key, and that `saved` would write.
   virtual Result adopt(const Key& /*key*/, const Write& /*saved*/) { return {Outcome::ok}; }
+  // After the last adoption, and before other threads use the store. Entries that come in the order
+  // of their hashes leave more gaps than when they were written, and might not fit again.
+  virtual void pack() {}
   // The key of a record that holds a unique value which this one wants, if there is one.
   virtual std::string rival_of(std::string_view /*value*/) { return {}; }
 

@@ -44,6 +44,12 @@ void Rulebook::reset_tallies() {
   }
 }
 
+void Rulebook::pack() {
+  for (const auto& rule : rules_) {
+    rule->pack();
+  }
+}
+
 void Rulebook::on_add(const Key& key) {
   if (key.rule != nullptr && !is_suspended_) {
     key.rule->on_add(key);

@@ -40,6 +40,9 @@ class Rulebook final : public KeptItemObserver {
 
   // While a data folder loads, no rule hears of the items that come and go.
   void set_suspended(bool suspended) { is_suspended_ = suspended; }
+  // Calls Rule::pack() on each.
+  void pack();
+
   void on_add(const Key& key) override;
   void on_drop(Shard& shard, const Item& item) override;
 

@@ -51,7 +51,7 @@ Result Sequence::count(const Key& key, const Count& request) {
   }
   return space().change(key, [&](Place& place) {
     const std::optional<uint64_t> last = last_issued(place);
-    if (!last) {
+    if (!last || *last < start_) {
       return issue(place, start_);
     }
     if (place.cas_differs(request.cas)) {

@@ -1,8 +1,13 @@
 #include "storage/rules/sorted_lists.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 #include <algorithm>
 #include <cassert>
 #include <cstring>
+#include <new>
 
 namespace saekin::storage {
 namespace {
@@ -42,7 +47,8 @@ std::string_view SortedLists::Entry::text() const {
 }
 
 SortedLists::SortedLists(ItemSpace& space)
-    : leaves_(leaf_bytes, space.pool(), space.quota()),
+    : pool_(space.pool()),
+      leaves_(leaf_bytes, space.pool(), space.quota()),
       branches_(branch_bytes, space.pool(), space.quota()),
       short_texts_(short_text_bytes, space.pool(), space.quota()),
       long_texts_(1 + text_bytes_max, space.pool(), space.quota()),
@@ -84,10 +90,7 @@ void SortedLists::add(std::string_view list, std::string_view member, UnixTime e
     std::memcpy(entry.text_or_address.data(), &destination, sizeof destination);
   }
   std::ranges::copy(text, destination);
-
-  leaves_.stock(1, reservation);
-  branches_.stock(branches_per_insertion_max, reservation);
-  tree_.insert(entry);
+  insert(entry, reservation);
 }
 
 void SortedLists::set_expiry(std::string_view list, std::string_view member, UnixTime expiry) {
@@ -100,6 +103,19 @@ void SortedLists::remove(std::string_view list, std::string_view member) {
   tree_.erase(position);
   if (entry.text_bytes > Entry::inline_bytes_max) {
     cells_for_text(entry.text_bytes).release(entry.address());
+  }
+}
+
+void SortedLists::pack() {
+  const std::vector<Entry> entries(tree_.begin(), tree_.end());
+  tree_.clear();
+  for (const Entry& entry : entries) {
+    Reservation reservation(pool_);
+    if (!reservation.reserve(leaves_.blocks_needed(1) +
+                             branches_.blocks_needed(branches_per_insertion_max))) {
+      throw std::bad_alloc();  // though the old tree has just given up more than this one takes
+    }
+    insert(entry, reservation);
   }
 }
 
@@ -137,6 +153,19 @@ size_t SortedLists::size(std::string_view list, UnixTime now) const {
   const auto end = tree_.upper_bound(std::string_view(text_of(list, "\xff")));  // is not in UTF-8
   return static_cast<size_t>(
       std::count_if(first, end, [now](const Entry& entry) { return entry.expiry > now; }));
+}
+
+void SortedLists::insert(const Entry& entry, Reservation& reservation) {
+  leaves_.stock(1, reservation);
+  branches_.stock(branches_per_insertion_max, reservation);
+  tree_.insert(entry);
+}
+
+void SortedLists::release_node(void* node, size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_UNPOISON_MEMORY_REGION(node, bytes);  // Abseil leaves that to the allocator
+#endif
+  cells_for_node(bytes).release(node);
 }
 
 Cells& SortedLists::cells_for_node(size_t bytes) {

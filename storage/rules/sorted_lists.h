@@ -40,6 +40,9 @@ class SortedLists {
   void set_expiry(std::string_view list, std::string_view member, UnixTime expiry);
   void remove(std::string_view list, std::string_view member);
 
+  // Rebuilds the tree with full leaves, the least memory that it can take.
+  void pack();
+
   bool contains_all(std::string_view list, std::span<const std::string> members) const;
 
   // These take only the members that expire after `now`. A slice may stop short of `count` where
@@ -83,16 +86,17 @@ class SortedLists {
     T* allocate(size_t count) {
       return static_cast<T*>(owner->cells_for_node(count * sizeof(T)).allocate());
     }
-    void deallocate(T* node, size_t count) {
-      owner->cells_for_node(count * sizeof(T)).release(node);
-    }
+    void deallocate(T* node, size_t count) { owner->release_node(node, count * sizeof(T)); }
 
     SortedLists* owner;
   };
 
+  void insert(const Entry& entry, Reservation& reservation);
+  void release_node(void* node, size_t bytes);
   Cells& cells_for_node(size_t bytes);
   Cells& cells_for_text(size_t bytes);
 
+  BlockPool& pool_;
   Cells leaves_;
   Cells branches_;
   Cells short_texts_;

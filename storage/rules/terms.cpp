@@ -123,6 +123,9 @@ const Cause& cause_of(simdjson::error_code error) {
   if (error == simdjson::NUMBER_ERROR) {
     return causes::unreadable_number;
   }
+  if (error == simdjson::STRING_ERROR) {
+    return causes::unreadable_string;
+  }
   return error == simdjson::DEPTH_ERROR ? causes::too_deep : causes::not_an_object;
 }
 

@@ -24,6 +24,15 @@ std::optional<std::string> map_text(std::string_view text, int options) {
   return std::string(reinterpret_cast<const char*>(mapped), static_cast<size_t>(size));
 }
 
+std::optional<std::string> normalise_part(std::string_view text, bool ignore_case) {
+  if (!ignore_case) {
+    return map_text(text, UTF8PROC_COMPOSE);
+  }
+  // Folding turns one Greek mark into a letter, so the marks must be put in order before it.
+  const std::optional<std::string> ordered = map_text(text, UTF8PROC_DECOMPOSE);
+  return ordered ? map_text(*ordered, UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE) : std::nullopt;
+}
+
 }  // namespace
 
 bool is_utf8(std::string_view text) {
@@ -40,12 +49,18 @@ std::optional<std::string> normalise(std::string_view text, bool ignore_case) {
   if (std::ranges::all_of(text, absl::ascii_isascii)) {
     return ignore_case ? absl::AsciiStrToLower({text.data(), text.size()}) : std::string(text);
   }
-  if (!ignore_case) {
-    return map_text(text, UTF8PROC_COMPOSE);
+  // utf8proc 2.8 drops this vowel after a Hangul syllable. It composes with nothing.
+  constexpr std::string_view o_yae = "\u11a7";
+  std::string normal;
+  while (true) {
+    const size_t at = text.find(o_yae);
+    const std::optional<std::string> part = normalise_part(text.substr(0, at), ignore_case);
+    if (!part || at == std::string_view::npos) {
+      return part ? std::optional(normal + *part) : std::nullopt;
+    }
+    normal.append(*part).append(o_yae);
+    text.remove_prefix(at + o_yae.size());
   }
-  // Folding turns one Greek mark into a letter, so the marks must be put in order before it.
-  const std::optional<std::string> ordered = map_text(text, UTF8PROC_DECOMPOSE);
-  return ordered ? map_text(*ordered, UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE) : std::nullopt;
 }
 
 }  // namespace saekin::storage

@@ -1,6 +1,7 @@
 """What clients see of the rules, in each protocol."""
 
 import base64
+import json
 import re
 import struct
 
@@ -225,3 +226,11 @@ def test_the_readmes_example_does_as_it_says(start):
     requests, replies = (part.replace("\n", "|") for part in example.groups())
     text = start("--rules", RULES).connect_text()
     assert text.batch(requests.replace("quit|", "")) == replies
+
+
+def test_an_archaic_vowel_is_not_lost_and_half_a_surrogate_is_named(start):
+    client = start("--rules", RULES).connect()
+    for number, email in enumerate(["가@x", "가\u11a7@x"]):
+        assert client.set(b"user::%d" % number, json.dumps({"email": email}).encode()) == Status.OK
+    assert client.get("email::\u1100\u1161\u11a7@X".encode()) == b"1"
+    assert b"surrogate" in client.call(store(b"user::2", rb'{"bio":"\ud83d"}')).value

@@ -45,10 +45,15 @@ class Descriptor {
   const int number_;
 };
 
+// For messages, most of which come after a file has been renamed.
+std::string lasting_name(const std::filesystem::path& name) {
+  return name.extension() == ".partial" ? name.stem() : name;
+}
+
 class PosixFile final : public File {
  public:
   PosixFile(const Descriptor& folder, const std::string& name, int flags)
-      : file_(folder.number(), name, folder.path() + '/' + name, flags) {}
+      : file_(folder.number(), name, folder.path() + '/' + lasting_name(name), flags) {}
 
   uint64_t size() const override {
     struct stat status {};

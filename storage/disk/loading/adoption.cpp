@@ -4,7 +4,6 @@
 
 #include <stdexcept>
 
-#include "storage/disk/loading/rule_changes.h"
 #include "storage/rules/causes.h"
 #include "storage/rules/lookup.h"
 #include "storage/rules/unicode.h"
@@ -16,10 +15,9 @@ constexpr size_t breaches_named_max = 1000;
 
 class Adopter {
  public:
-  Adopter(Store& store, Headroom& headroom, std::span<const std::string> old_rules)
-      : store_(store), headroom_(headroom), old_rules_(old_rules) {}
+  Adopter(Store& store, Headroom& headroom) : store_(store), headroom_(headroom) {}
 
-  Adoption run() && {
+  size_t run() && {
     size_t lookups = 0;
     for_each_declared_key([&](const Key& key) {
       if (dynamic_cast<Lookup*>(key.rule) != nullptr) {
@@ -41,7 +39,8 @@ class Adopter {
           ". Nothing was changed; start with the earlier rules, and mend or delete these:", report_,
           breaches_ > breaches_named_max ? "\n  and more" : ""));
     }
-    return std::move(adoption_);
+    store_.rules().pack();
+    return retired_lookups_;
   }
 
  private:
@@ -74,9 +73,6 @@ class Adopter {
     Result result = headroom_.fit(key, true, [&] { return key.rule->adopt(key, saved); });
     if (result.outcome == Outcome::ok) {
       key.rule->on_add(key);
-    } else if (result.refusal.cause == &causes::orphan && binds_to_record(old_rules_, key.bytes)) {
-      adoption_.orphans.emplace_back(key.bytes);
-      drop(key);
     } else {
       note_breach(key, result.refusal, key.rule->rival_of(value));
     }
@@ -85,15 +81,11 @@ class Adopter {
   void retire(const Key& key, Lookup& lookup) {
     const std::string value = store_.space().find(key)->value();
     if (lookup.agrees_with(key, value)) {
-      ++adoption_.hand_written_lookups;
-      drop(key);
+      ++retired_lookups_;
+      store_.space().discard(key);
     } else {
       note_breach(key, {&causes::lookup_disagrees}, "");
     }
-  }
-
-  void drop(const Key& key) {
-    static_cast<void>(store_.space().change(key, [](Place& place) { return place.drop(); }));
   }
 
   void note_breach(const Key& key, Refusal refusal, const std::string& rival) {
@@ -106,16 +98,15 @@ class Adopter {
 
   Store& store_;
   Headroom& headroom_;
-  const std::span<const std::string> old_rules_;
-  Adoption adoption_;
+  size_t retired_lookups_ = 0;
   size_t breaches_ = 0;
   std::string report_;
 };
 
 }  // namespace
 
-Adoption adopt_items(Store& store, Headroom& headroom, std::span<const std::string> old_rules) {
-  return Adopter(store, headroom, old_rules).run();
+size_t adopt_items(Store& store, Headroom& headroom) {
+  return Adopter(store, headroom).run();
 }
 
 }  // namespace saekin::storage

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <utility>
 
 #include "storage/rules/unicode.h"
 
@@ -20,7 +19,9 @@ constexpr size_t ceiling_percent_usable = 90;
 }  // namespace
 
 Headroom::Headroom(Store& store)
-    : store_(store), kept_bytes_max_(store.memory_bytes() / 100 * kept_percent_max) {
+    : store_(store),
+      kept_bytes_max_(store.memory_bytes() / 100 * kept_percent_max),
+      limit_bytes_(store.memory_bytes()) {
   store.space().quota().set_memory_bytes(memory_bytes_max);
 }
 
@@ -34,14 +35,14 @@ void Headroom::withdraw() {
   }
 }
 
-bool Headroom::widen() {
-  const size_t bytes = std::min(2 * store_.memory_bytes(),
-                                store_.memory_bytes_ceiling() / 100 * ceiling_percent_usable);
-  if (std::exchange(is_wide_, true) || bytes <= store_.memory_bytes()) {
-    return false;
+void Headroom::widen() {
+  const size_t bytes =
+      std::min(limit_bytes_ / 4 * 5, store_.memory_bytes_ceiling() / 100 * ceiling_percent_usable);
+  if (bytes <= limit_bytes_) {
+    refuse();
   }
+  limit_bytes_ = bytes;
   store_.space().pool().set_limit(bytes);
-  return true;
 }
 
 void Headroom::note_excess(const Key& key) {

@@ -101,9 +101,7 @@ class Replay {
     }
   }
 
-  void remove(const Key& key) {
-    static_cast<void>(store_.space().change(key, [](Place& place) { return place.drop(); }));
-  }
+  void remove(const Key& key) { store_.space().discard(key); }
 
   Store& store_;
   Headroom& headroom_;

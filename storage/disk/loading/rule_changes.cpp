@@ -79,15 +79,16 @@ std::vector<std::string> lost_rules(std::span<const std::string> before, const S
   return lost;
 }
 
-bool binds_to_record(std::span<const std::string> rules, std::string_view key) {
+std::vector<std::string> prefixes_with_children(std::span<const std::string> rules) {
   constexpr std::string_view heading = "children ";
-  return std::ranges::any_of(rules, [&](std::string_view line) {
-    if (!line.starts_with(heading)) {
-      return false;
+  std::vector<std::string> prefixes;
+  for (std::string_view line : rules) {
+    if (line.starts_with(heading)) {
+      line.remove_prefix(heading.size());
+      prefixes.emplace_back(line.substr(0, line.find(' ')));
     }
-    line.remove_prefix(heading.size());
-    return key.starts_with(line.substr(0, line.find(' ')));
-  });
+  }
+  return prefixes;
 }
 
 }  // namespace saekin::storage

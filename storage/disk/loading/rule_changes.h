@@ -4,7 +4,6 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "storage/rules/schema.h"
@@ -18,7 +17,7 @@ std::vector<std::string> describe_rules(const Schema& schema);
 // prefix that covers it.
 std::vector<std::string> lost_rules(std::span<const std::string> before, const Schema& now);
 
-// Whether these rules let the child at `key` exist only with its record.
-bool binds_to_record(std::span<const std::string> rules, std::string_view key);
+// Of the records whose children exist only while they do.
+std::vector<std::string> prefixes_with_children(std::span<const std::string> rules);
 
 }  // namespace saekin::storage

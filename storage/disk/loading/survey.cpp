@@ -153,6 +153,7 @@ class Surveyor {
 
   void note_entry(const Entry& entry) {
     ++survey_.entries;
+    survey_.has_declared_items |= entry.declared;
     if (entry.kind == Entry::Kind::rule) {
       survey_.rules.emplace_back(entry.value);
     } else if (entry.kind == Entry::Kind::flush_at) {

@@ -28,6 +28,7 @@ struct Survey {
   std::optional<std::string> torn_tail;
 
   std::vector<std::string> rules;
+  bool has_declared_items = false;
   uint64_t entries = 0;
   uint64_t flushes = 0;
   UnixTime flush_at = never;

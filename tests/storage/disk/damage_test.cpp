@@ -109,7 +109,8 @@ TEST_F(DamagedFolder, ChangedAtEveryByte) {
   for (const auto& [name, bytes] : files_) {
     for (size_t offset = 0; offset < bytes.size; ++offset) {
       MemoryFolder::Files changed = files_;
-      changed[name].start[offset] ^= static_cast<char>(1U << (offset % 8));
+      char& byte = changed[name].start[offset];
+      byte = static_cast<char>(static_cast<uint8_t>(byte) ^ (1U << (offset % 8)));
       MemoryFolder folder(changed);
       expect_verdict(folder, name, offset);
     }

@@ -11,7 +11,7 @@ constexpr size_t sector_bytes = 512;
   throw std::system_error(number, std::generic_category(), "the test's disk");
 }
 
-MemoryFolder::Bytes mix(const MemoryFolder::Bytes& synced, MemoryFolder::Bytes now,
+MemoryFolder::Bytes mix(const MemoryFolder::Bytes& synced, const MemoryFolder::Bytes& now,
                         std::mt19937_64& random) {
   const uint64_t size = random() % 2 == 0 ? synced.size : now.size;
   std::string mixed = synced.start;

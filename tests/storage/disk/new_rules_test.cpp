@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "storage/disk/copy.h"
 #include "tests/storage/disk/durable_store.h"
 
 namespace saekin::storage {
@@ -83,6 +84,14 @@ TEST(NewRules, DoNotBringBackWhatWasFlushed) {
   EXPECT_EQ(DurableStore(folder).statistics().items, 0);
 }
 
+TEST(NewRules, CanRaiseASequence) {
+  MemoryFolder folder;
+  write_under(account_rules(), folder, {{"seq::user", "1002"}});
+  Start start;
+  start.rules.sequences[0].start = 5000;
+  EXPECT_EQ(DurableStore(folder, start).next_id(), 5000);
+}
+
 TEST(LostRules, StopTheStart) {
   const std::map<std::string, std::function<void(Schema&)>> losses{
       {"keep order::", [](Schema& rules) { rules.keep = {"order::1"}; }},
@@ -104,6 +113,31 @@ TEST(LostRules, StopTheStart) {
     lose(start.rules);
     EXPECT_TRUE(mentions(refusal_to_start(folder, start), '"' + description + '"'));
   }
+}
+
+TEST(LostRules, DoNotBringBackTheChildrenOfAnExpiredRecord) {
+  Schema without_children = account_rules();
+  without_children.records[0].children = "";
+  for (const Schema& rules : {without_children, Schema{.keep = {"user::"}}, Schema{}}) {
+    MemoryFolder folder;
+    run_and_kill(folder, {}, [](DurableStore& store) {
+      ASSERT_EQ(store.set("user::1", lily, test_start + 1), Outcome::ok);
+      ASSERT_EQ(store.set("user::1::secret", ""), Outcome::ok);
+    });
+    DurableStore store(folder, {.rules = rules, .time = test_start + 1, .may_drop_rules = true});
+    EXPECT_EQ(store.statistics().items, 0);
+  }
+}
+
+TEST(LostRules, AreMissedEvenIfASalvageHasForgottenThem) {
+  MemoryFolder damaged;
+  write_under(account_rules(), damaged, {{"user::1", lily}});
+  damaged.remove("00000001.snapshot");
+  Survey survey = survey_folder(damaged);
+  MemoryFolder folder;
+  copy_sound_part(survey, folder);
+  EXPECT_TRUE(mentions(refusal_to_start(folder, {.rules = {}}), "rules that this start lacks"));
+  EXPECT_EQ(DurableStore(folder).read("email::lily@x"), "1");
 }
 
 TEST(LostRules, IfAllowedLeavePlainItems) {

@@ -177,6 +177,32 @@ TEST_P(Restart, OfAFullStoreLosesNothing) {
   EXPECT_EQ(DurableStore(folder_, start).statistics().items, items);
 }
 
+TEST_P(Restart, OfFullListsThatWereWrittenInOrderLosesNothing) {
+  const Start start{.memory_bytes = 16 * mebibyte};
+  const std::string profile = R"({"address":{"city":["a","b","c","d","e","f","g","h"]}})";
+  size_t users = 0;
+  size_t kept_bytes = 0;
+  run(start, [&](DurableStore& store) {
+    while (store.set(numbered("user::", 100'000 + users), profile) == Outcome::ok) {
+      ++users;
+    }
+    kept_bytes = store.kept_quota().used_bytes();
+  });
+  DurableStore store(folder_, start);
+  EXPECT_EQ(store.list("city::h").size(), users);
+  EXPECT_LE(store.kept_quota().used_bytes(), kept_bytes);
+}
+
+TEST_P(Restart, InLessMemoryGoesByWhatIsLive) {
+  run({.memory_bytes = 64 * mebibyte}, [](DurableStore& store) {
+    set_many(store, "order::", 300, 100'000);
+    for (size_t number = 1; number < 300; ++number) {
+      ASSERT_EQ(store.erase(numbered("order::", number)), Outcome::ok);
+    }
+  });
+  EXPECT_EQ(DurableStore(folder_).statistics().items, 1);
+}
+
 TEST(Snapshots, AreDueWhenTheFolderHasOutgrownTheData) {
   MemoryFolder folder;
   DurableStore store(folder);
