@@ -19,9 +19,15 @@ add_library(saekin_storage STATIC
   disk/loading/survey.cpp
   disk/shard_journal.cpp
   disk/snapshot.cpp
+  edit.cpp
   item_space.cpp
   items/item_records.cpp
   items/table.cpp
+  json/body.cpp
+  json/path.cpp
+  json/splice.cpp
+  json/text.cpp
+  json/validity.cpp
   key.cpp
   memory/block_pool.cpp
   memory/cells.cpp

@@ -15,6 +15,13 @@ Marks marks_after(const Item& item, Marks marks) {
   return marks;
 }
 
+// For one that does not bring an outdated value up to date, either.
+Marks marks_without_refill(const Item& item, Marks marks) {
+  marks.stale = item.usage.stale;
+  marks.claimed = item.usage.claimed;
+  return marks_after(item, marks);
+}
+
 // Even an outdated value may be newer than the one that is there. It does not prolong the item's
 // life or end a claim on it.
 Result overwrite_as_stale(Place& place, Contents contents, Marks marks) {
@@ -38,12 +45,14 @@ Result overwrite(Place& place, const Write& request) {
     if (request.cas || request.mode == WriteMode::replace) {
       return place.miss(Outcome::not_found);
     }
-  } else if (place.cas_differs(request.cas)) {
-    const bool accepted = request.accepts_old_cas && *request.cas < item->cas;
-    return accepted ? overwrite_as_stale(place, request.contents, request.marks)
-                    : Result{Outcome::cas_differs};
   } else if (request.mode == WriteMode::add && !request.cas) {
     return {Outcome::exists};
+  } else if (place.objects_to(request.cas)) {
+    const bool accepted = request.accepts_old_cas && !place.is_locked() && *request.cas < item->cas;
+    return accepted ? overwrite_as_stale(place, request.contents, request.marks)
+                    : place.objection();
+  } else if (request.keeps_expiry) {
+    return place.put({request.contents.value, request.contents.flags, item->expiry}, request.marks);
   }
   return place.put(request.contents, request.marks);
 }
@@ -54,13 +63,13 @@ Result concatenate(Place& place, const Write& request, size_t room_bytes) {
     return request.creates ? place.put(request.contents, request.marks)
                            : place.miss(Outcome::not_stored);
   }
-  if (place.cas_differs(request.cas)) {
-    return {Outcome::cas_differs};
+  if (place.objects_to(request.cas)) {
+    return place.objection();
   }
   const std::string_view addition = request.contents.value;
   const size_t joined_bytes = item->value_bytes() + addition.size();
   if (room_taken(joined_bytes, item->flags()) > room_bytes) {
-    return {Outcome::not_stored};
+    return {Outcome::outgrown};
   }
   const bool at_end = request.mode == WriteMode::append;
   std::string joined(joined_bytes, '\0');
@@ -68,6 +77,22 @@ Result concatenate(Place& place, const Write& request, size_t room_bytes) {
   std::ranges::copy(addition, joined.data() + (at_end ? item->value_bytes() : 0));
   return place.put({.value = joined, .flags = item->flags(), .expiry = item->expiry},
                    marks_after(*item, request.marks));
+}
+
+Result touch_or_lock(Place& place, const Fetch& request) {
+  if (place.is_locked()) {
+    return place.objection();
+  }
+  const Item& item = *place.item();
+  const bool locks = request.lock_seconds != 0;
+  const UnixTime expiry = request.new_expiry.value_or(item.expiry);
+  const bool changes_cas = locks || (request.new_expiry_changes_cas && expiry != item.expiry);
+  const Result result =
+      changes_cas ? place.revise(expiry, marks_without_refill(item, {})) : place.revise(expiry);
+  if (locks && result.outcome == Outcome::ok) {
+    place.lock(request.lock_seconds);
+  }
+  return result;
 }
 
 Fetched failure(const Result& result) {
@@ -89,19 +114,16 @@ Result apply(Place& place, const Count& request) {
     }
     return put_number(place, *request.initial, {.expiry = request.expiry}, request.marks);
   }
-  if (place.cas_differs(request.cas)) {
-    return {Outcome::cas_differs};
+  if (place.objects_to(request.cas)) {
+    return place.objection();
   }
   const std::optional<uint64_t> number = parse_counter(item->value());
   if (!number) {
     return {Outcome::not_a_number};
   }
-  Marks marks = marks_after(*item, request.marks);
-  marks.stale = item->usage.stale;  // counting on an outdated number does not bring it up to date
-  marks.claimed = item->usage.claimed;
   return put_number(place, step_counter(*number, request.direction, request.delta),
                     {.flags = item->flags(), .expiry = request.new_expiry.value_or(item->expiry)},
-                    marks);
+                    marks_without_refill(*item, request.marks));
 }
 
 Result apply(Place& place, const Invalidate& request) {
@@ -109,8 +131,8 @@ Result apply(Place& place, const Invalidate& request) {
   if (item == nullptr) {
     return place.miss(Outcome::not_found);
   }
-  if (place.cas_differs(request.cas)) {
-    return {Outcome::cas_differs};
+  if (place.objects_to(request.cas)) {
+    return place.objection();
   }
   const UnixTime expiry = request.new_expiry.value_or(item->expiry);
   const Marks marks = marks_after(*item, request.marks);
@@ -121,10 +143,24 @@ Result erase(Place& place, std::optional<uint64_t> cas) {
   if (place.item() == nullptr) {
     return place.miss(Outcome::not_found);
   }
-  if (place.cas_differs(cas)) {
-    return {Outcome::cas_differs};
+  if (place.objects_to(cas)) {
+    return place.objection();
   }
   return place.drop();
+}
+
+Result end_lock(Place& place, uint64_t cas) {
+  if (place.item() == nullptr) {
+    return {Outcome::not_found};
+  }
+  if (!place.is_locked()) {
+    return {Outcome::not_locked};
+  }
+  if (place.objects_to(cas)) {
+    return place.objection();
+  }
+  place.unlock();
+  return {Outcome::ok};
 }
 
 Fetched apply(Place& place, const Fetch& request) {
@@ -143,8 +179,8 @@ Fetched apply(Place& place, const Fetch& request) {
   const Item& item = *place.item();
   fetched.usage_before = item.usage;
   fetched.expiry_before = item.expiry;
-  if (request.new_expiry && !fetched.created) {
-    if (const Result result = place.revise(*request.new_expiry); result.outcome != Outcome::ok) {
+  if ((request.new_expiry || request.lock_seconds != 0) && !fetched.created) {
+    if (const Result result = touch_or_lock(place, request); result.outcome != Outcome::ok) {
       return failure(result);
     }
   }

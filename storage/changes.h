@@ -15,6 +15,7 @@ Result apply(Place& place, const Write& request, size_t room_bytes);
 Result apply(Place& place, const Count& request);
 Result apply(Place& place, const Invalidate& request);
 Result erase(Place& place, std::optional<uint64_t> cas);
+Result end_lock(Place& place, uint64_t cas);
 // Unless it fails, takes the place's lock into its answer.
 Fetched apply(Place& place, const Fetch& request);
 

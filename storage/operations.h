@@ -20,7 +20,11 @@ enum class Outcome : uint8_t {
   not_found,
   exists,       // an add met an item
   cas_differs,  // the item has changed since the CAS given was read
-  not_stored,   // an append or prepend met no item, or would make it too large
+  not_stored,   // an append or prepend met no item
+  outgrown,     // or would make it too large
+  locked,       // and the CAS given, if any, is not the lock's
+  not_locked,
+  contended,  // an edit was overtaken by other writes, time after time
   too_large,
   not_a_number,
   no_memory,
@@ -29,7 +33,7 @@ enum class Outcome : uint8_t {
   invalid,   // a rule forbids it always
 };
 
-// Why a rule or the journal refuses. They are all in rules/causes.h.
+// Why a rule, a lock or the journal refuses. They are all in rules/causes.h.
 struct Cause {
   Outcome outcome;
   std::string_view words;
@@ -55,13 +59,15 @@ constexpr bool is_concatenation(WriteMode mode) {
 
 struct Write {
   WriteMode mode = WriteMode::set;
-  Contents contents;  // append and prepend use the value alone
+  Contents contents{};  // append and prepend use the value alone
   // Makes set, add and replace alike a compare-and-swap, and guards append and prepend.
   std::optional<uint64_t> cas{};
   // With a `cas` lower than the item's, writes all the same, but leaves the item stale.
   bool accepts_old_cas = false;
   // An append or prepend that meets no item stores the contents.
   bool creates = false;
+  // An item that is there keeps its expiry.
+  bool keeps_expiry = false;
   Marks marks{};
 };
 
@@ -114,6 +120,10 @@ struct Fetch {
   bool may_claim = true;
   bool wants_value = true;
   std::optional<UnixTime> new_expiry{};
+  bool new_expiry_changes_cas = false;
+  // Unless 0, the item gets a new CAS, and for this long or up to a second more, takes no change
+  // that does not give it. At most Usage::lock_seconds_max.
+  uint32_t lock_seconds = 0;
   // Makes an empty item, with these marks, if the key is missing.
   std::optional<UnixTime> expiry_if_created{};
   Marks marks{};
@@ -121,7 +131,8 @@ struct Fetch {
   UnixTime refill_before = 0;
   bool refills_by_new_expiry = false;
 
-  bool is_bare_touch() const { return new_expiry && !wants_value; }
+  // A get that also touches is still of use where the touch is not.
+  bool must_change() const { return lock_seconds != 0 || (new_expiry && !wants_value); }
 };
 
 struct [[nodiscard]] Fetched {

@@ -29,7 +29,6 @@ class Place {
 
   // What is there now, if anything. put() moves it, even when it fails.
   const Item* item() const { return item_; }
-  bool cas_differs(std::optional<uint64_t> cas) const { return cas && *cas != item_->cas; }
 
   virtual Result put(const Contents& contents, const Marks& marks) {
     if (keeps(marks) && !site_.shard.quota().admits(kept_growth(contents))) {
@@ -48,6 +47,16 @@ class Place {
   Result miss(Outcome outcome);
 
   // These need an item.
+  bool is_locked() const { return item_->usage.is_locked(site_.shard.now()); }
+  // Whether a change that gives this CAS, or none, must be turned away. objection() says why.
+  bool objects_to(std::optional<uint64_t> cas) const {
+    return cas ? *cas != item_->cas : is_locked();
+  }
+  Result objection() const {
+    return is_locked() ? refuse(causes::item_locked) : Result{Outcome::cas_differs};
+  }
+  void lock(uint32_t seconds) { item_->usage.lock_through(site_.shard.now() + seconds); }
+  void unlock() { item_->usage.note_access(site_.shard.now()); }
   void note_read() { site_.shard.note_read(*item_); }
   void claim() { item_->usage.claimed = true; }
   // With marks, it gets a new CAS too.

@@ -50,9 +50,12 @@ Item* Shard::find(const Key& key) {
 void Shard::note_read(Item& item) const {
   policy_.on_read(item);
   const UnixTime now = clock_.now();
-  if (!item.usage.fetched || item.usage.idle_seconds(now) != 0) {  // a hot item is not written
-    item.usage.fetched = true;
-    item.usage.accessed_at = now & Usage::time_mask;
+  if (item.usage.fetched && item.usage.accessed_at == (now & Usage::time_mask)) {
+    return;  // a hot item is not written
+  }
+  item.usage.fetched = true;
+  if (!item.usage.is_locked(now)) {
+    item.usage.note_access(now);
   }
 }
 
@@ -77,7 +80,7 @@ Item* Shard::put(const Key& key, Item* present, const Contents& contents, const 
       observer_.on_add(key);
     }
   }
-  item->usage.accessed_at = clock_.now() & Usage::time_mask;
+  item->usage.note_access(clock_.now());
   item->usage.fetched = false;
   mark(*item, marks);
   set_expiry(*item, contents.expiry);
@@ -97,6 +100,10 @@ void Shard::mark(Item& item, const Marks& marks) {
   item.usage.stale = marks.stale;
   item.usage.claimed = marks.claimed;
   item.usage.binary_key = marks.binary_key;
+  item.usage.known_json = marks.known_json;
+  if (item.usage.has_lock) {
+    item.usage.note_access(clock_.now());
+  }
 }
 
 void Shard::set_expiry(Item& item, UnixTime expiry) {

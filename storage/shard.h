@@ -73,7 +73,10 @@ class Shard {
   ShardJournal* journal() const { return journal_; }
   void set_journal(ShardJournal& journal) { journal_ = &journal; }
 
+  UnixTime now() const { return clock_.now(); }
+
   uint64_t last_cas() const { return last_cas_; }
+  uint64_t next_cas();
   void raise_cas(uint64_t floor) { last_cas_ = std::max(last_cas_, floor); }
 
   Item* find(const Key& key);
@@ -85,7 +88,7 @@ class Shard {
             Reservation& reservation);
   // Enough for a put() of a kept item.
   size_t blocks_to_keep(const Key& key, const Item* present, const Contents& contents) const;
-  // Gives the item a new CAS, and leaves its contents.
+  // Gives the item a new CAS, ends any lock, and leaves its contents.
   void mark(Item& item, const Marks& marks);
   void set_expiry(Item& item, UnixTime expiry);
   void drop(uint64_t hash, Item& item);
@@ -125,7 +128,6 @@ class Shard {
     return waste_class != 0 ? waste_class + 1 : 0;
   }
   uint64_t hash_of(const Item& item) const { return hash_key(item.key(), identity_.hash_seed); }
-  uint64_t next_cas();
   void count_reclaimed(const Item& item);
   void count_evicted(const Item& item);
 

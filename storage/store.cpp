@@ -17,7 +17,7 @@ Answer tallied(const Key& key, Answer answer) {
   if (answer.outcome == Outcome::no_memory && !refusal) {
     refusal.cause = &causes::full;
   }
-  if (refusal && answer.outcome != Outcome::disk_full) {
+  if (refusal && answer.outcome != Outcome::disk_full && answer.outcome != Outcome::locked) {
     refusal.rule = refusal.rule != nullptr ? refusal.rule : &key.rule->tally();
     ++(answer.outcome == Outcome::conflict ? refusal.rule->conflicts : refusal.rule->refusals);
   }
@@ -81,7 +81,7 @@ bool Store::fits(const Key& key, size_t value_bytes, uint32_t flags) const {
 
 Result Store::write(const Key& key, const Write& request) {
   if (!fits(key, request.contents.value.size(), request.contents.flags)) {
-    return refuse_oversized(key, request.mode);
+    return refuse_oversized(key, request);
   }
   if (key.rule != nullptr) {
     const bool forbidden = forbids(key, request.marks, request.accepts_old_cas);
@@ -90,11 +90,11 @@ Result Store::write(const Key& key, const Write& request) {
   return write_plain(key, request);
 }
 
-Result Store::refuse_oversized(const Key& key, WriteMode mode) {
+Result Store::refuse_oversized(const Key& key, const Write& request) {
   if (key.rule != nullptr) {
     return tallied(key, refuse(causes::item_too_large));
   }
-  drop_outdated(key, mode);
+  drop_outdated(key, request);
   return {Outcome::too_large};
 }
 
@@ -119,6 +119,23 @@ Result Store::invalidate(const Key& key, const Invalidate& request) {
   }
   const Result result = space_.change(key, [&](Place& place) { return apply(place, request); });
   return key.rule != nullptr ? tallied(key, result) : result;
+}
+
+Result Store::unlock(const Key& key, uint64_t cas) {
+  const Result result = space_.change(key, [&](Place& place) { return end_lock(place, cas); });
+  const bool is_computed = result.outcome == Outcome::not_found && key.rule != nullptr && peek(key);
+  return is_computed ? Result{Outcome::not_locked} : result;
+}
+
+uint64_t Store::draw_cas(const Key& key, uint64_t floor) {
+  Shard& shard = space_.shard_of(key);
+  const std::lock_guard lock(shard.mutex());
+  shard.raise_cas(floor);
+  return shard.next_cas();
+}
+
+bool Store::holds_id(const Key& key) {
+  return key.rule != nullptr && key.rule->holds_ids();
 }
 
 bool Store::allows_marks(const Key& key) {
@@ -186,15 +203,18 @@ Result Store::write_plain(const Key& key, const Write& request) {
   Result result =
       space_.change(key, [&](Place& place) { return apply(place, request, room_bytes); });
   if (result.outcome == Outcome::no_memory) {
-    drop_outdated(key, request.mode);
+    drop_outdated(key, request);
   }
   return result;
 }
 
-// A cache must not go on serving a value that its client has tried to overwrite.
-void Store::drop_outdated(const Key& key, WriteMode mode) {
-  if (evict_ && mode == WriteMode::set) {
-    static_cast<void>(remove(key));
+// A cache must not go on serving a value that its client has tried to overwrite. What is kept, or
+// was to be, is no cache.
+void Store::drop_outdated(const Key& key, const Write& request) {
+  if (evict_ && request.mode == WriteMode::set && !request.marks.kept) {
+    static_cast<void>(space_.change(key, [](Place& place) {
+      return place.item() != nullptr && place.item()->kept ? Result{Outcome::ok} : erase(place, {});
+    }));
   }
 }
 

@@ -50,10 +50,16 @@ class Store {
   bool fits(const Key& key, size_t value_bytes, uint32_t flags) const;
   Result write(const Key& key, const Write& request);
   // Stands in for write() when the value is so large that the caller did not keep it.
-  Result refuse_oversized(const Key& key, WriteMode mode);
+  Result refuse_oversized(const Key& key, const Write& request);
   Result count(const Key& key, const Count& request);
   Result remove(const Key& key, std::optional<uint64_t> cas = {});
   Result invalidate(const Key& key, const Invalidate& request);
+  Result unlock(const Key& key, uint64_t cas);
+  // A CAS value above `floor`, and below any that the store will choose for the key.
+  uint64_t draw_cas(const Key& key, uint64_t floor);
+
+  // Whether the key's value is the id of a record, as bare text.
+  static bool holds_id(const Key& key);
   // Whether a client may choose the item's CAS, make it stale, or have a miss create it.
   static bool allows_marks(const Key& key);
 
@@ -91,7 +97,7 @@ class Store {
 
  private:
   Result write_plain(const Key& key, const Write& request);
-  void drop_outdated(const Key& key, WriteMode mode);
+  void drop_outdated(const Key& key, const Write& request);
   void flush_now(Journal::Room room);
 
   const size_t memory_bytes_ceiling_;

@@ -15,6 +15,7 @@
 namespace saekin::storage {
 
 inline constexpr size_t key_bytes_max = 250;
+inline constexpr uint64_t locked_cas = ~uint64_t{0};
 
 // Part of a body too long for one record. The bytes follow this header.
 struct Piece : Record {
@@ -54,6 +55,9 @@ struct Item : Record {
   Usage usage;
 
   std::string_view key() const { return {at(key_offset()), key_bytes}; }
+
+  // A locked item's own CAS is the key to its lock, and for the holder alone.
+  uint64_t shown_cas(UnixTime now) const { return usage.is_locked(now) ? locked_cas : cas; }
 
   uint32_t flags() const { return has_flags ? number_at(flags_offset()) : 0; }
 

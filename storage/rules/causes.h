@@ -1,4 +1,4 @@
-// Every reason that a rule or the journal has to refuse, in the words that the client gets.
+// Every reason that a rule, a lock or the journal has to refuse, in the words that the client gets.
 
 #pragma once
 
@@ -11,6 +11,7 @@ using enum Outcome;
 
 inline constexpr Cause no_disk_space{disk_full,
                                      "the disk is full; writes resume when there is room"};
+inline constexpr Cause item_locked{locked, "the item is locked"};
 
 inline constexpr Cause full{no_memory, "no room is left for kept items"};
 inline constexpr Cause item_too_large{too_large, "the item is over the size limit (-I)"};

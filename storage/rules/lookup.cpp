@@ -5,7 +5,7 @@
 namespace saekin::storage {
 
 Fetched Lookup::fetch(const Key& key, const Fetch& request) {
-  if (request.is_bare_touch()) {
+  if (request.must_change()) {
     return refuse<Fetched>(causes::lookup_write);
   }
   Fetched fetched{.outcome = Outcome::not_found, .item = read(key)};

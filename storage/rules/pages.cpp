@@ -54,7 +54,7 @@ LockedItem PagedLookup::make_page(std::string_view list, const SortedLists::Slic
   page += '}';
 
   LooseItem item = make_loose_item(prefix(), {.value = page}, hash_key(page, 0) | 1U);
-  item->usage.accessed_at = space().clock().now() & Usage::time_mask;
+  item->usage.note_access(space().clock().now());
   return LockedItem(std::move(item));
 }
 

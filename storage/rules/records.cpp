@@ -83,7 +83,7 @@ Result refuse_edit(const Place& place, std::optional<uint64_t> cas, bool creates
   if (place.item() == nullptr) {
     return creates ? refuse(causes::record_edit) : Result{if_missing};
   }
-  return place.cas_differs(cas) ? Result{Outcome::cas_differs} : refuse(causes::record_edit);
+  return place.objects_to(cas) ? place.objection() : refuse(causes::record_edit);
 }
 
 std::unique_ptr<Rule> make_children(ItemSpace& space, RuleTally& tally, ChildLists* lists) {

@@ -29,6 +29,7 @@ class Rule : public KeptItemObserver {
   virtual Result count(const Key& key, const Count& request);
   virtual Result remove(const Key& key, std::optional<uint64_t> cas);
   virtual bool allows_marks() const { return false; }
+  virtual bool holds_ids() const { return false; }
 
   // Takes on an item that a data folder has put under the key, and that `saved` would write.
   virtual Result adopt(const Key& /*key*/, const Write& /*saved*/) { return {Outcome::ok}; }

@@ -25,7 +25,7 @@ std::optional<uint64_t> last_issued(const Place& place) {
 }  // namespace
 
 Fetched Sequence::fetch(const Key& key, const Fetch& request) {
-  if (request.is_bare_touch()) {
+  if (request.must_change()) {
     return refuse<Fetched>(causes::sequence_write);
   }
   return Rule::fetch(key, {.counts_as_read = request.counts_as_read, .may_claim = false});
@@ -54,8 +54,8 @@ Result Sequence::count(const Key& key, const Count& request) {
     if (!last || *last < start_) {
       return issue(place, start_);
     }
-    if (place.cas_differs(request.cas)) {
-      return Result{Outcome::cas_differs};
+    if (place.objects_to(request.cas)) {
+      return place.objection();
     }
     return request.delta <= number_max - *last ? issue(place, *last + request.delta)
                                                : refuse(causes::sequence_wraps);

@@ -1,23 +1,18 @@
 #include "storage/rules/terms.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
 #include <charconv>
 #include <vector>
 
+#include "storage/json/parser.h"
 #include "storage/rules/causes.h"
 #include "storage/rules/unicode.h"
 
 namespace saekin::storage {
 namespace {
 
-// The DOM parser, since the On-Demand one overlooks escaped names and some malformed values.
 using simdjson::dom::element;
 using simdjson::dom::element_type;
-
-// A parser holds some ten times its largest document, so a thread keeps one for small ones only.
-constexpr size_t kept_parser_bytes_max = size_t{64} * 1024;
 
 // Collects the terms that one index finds in one document.
 class FieldReader {
@@ -129,10 +124,10 @@ const Cause& cause_of(simdjson::error_code error) {
   return error == simdjson::DEPTH_ERROR ? causes::too_deep : causes::not_an_object;
 }
 
-Extraction extract_with(simdjson::dom::parser& parser, std::string_view json,
+Extraction extract_with(simdjson::dom::parser& parser, std::string_view text,
                         std::span<const IndexSchema> indexes) {
   element document;
-  const simdjson::error_code error = parser.parse(json.data(), json.size()).get(document);
+  const simdjson::error_code error = parser.parse(text.data(), text.size()).get(document);
   if (error != simdjson::SUCCESS || !document.is_object()) {
     return {.cause = &cause_of(error)};
   }
@@ -169,13 +164,10 @@ void Terms::add(size_t index, std::string_view term) {
   annex_ += term;
 }
 
-Extraction extract_terms(std::string_view json, std::span<const IndexSchema> indexes) {
-  if (json.size() > kept_parser_bytes_max) {
-    simdjson::dom::parser parser;
-    return extract_with(parser, json, indexes);
-  }
-  thread_local simdjson::dom::parser parser;
-  return extract_with(parser, json, indexes);
+Extraction extract_terms(std::string_view text, std::span<const IndexSchema> indexes) {
+  return json::with_parser(text.size(), [&](simdjson::dom::parser& parser) {
+    return extract_with(parser, text, indexes);
+  });
 }
 
 }  // namespace saekin::storage

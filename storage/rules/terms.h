@@ -39,6 +39,6 @@ struct Extraction {
   std::optional<size_t> index_at_fault{};
 };
 
-Extraction extract_terms(std::string_view json, std::span<const IndexSchema> indexes);
+Extraction extract_terms(std::string_view text, std::span<const IndexSchema> indexes);
 
 }  // namespace saekin::storage

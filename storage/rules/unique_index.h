@@ -29,6 +29,7 @@ class UniqueIndex final : public Index, public Lookup {
   // Code that writes a record and then its own lookup, or deletes the two, keeps working.
   Result write(const Key& key, const Write& request) override;
   Result remove(const Key& key, std::optional<uint64_t> cas) override;
+  bool holds_ids() const override { return true; }
   bool agrees_with(const Key& key, std::string_view value) override;
 
   // Empty, as no term is, if the text is not UTF-8.

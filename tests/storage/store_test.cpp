@@ -81,7 +81,7 @@ TEST(Store, CountsItemSizeAsMemcachedDoes) {
   TestStore store({.item_bytes_max = 1024});
   const std::string largest(1024 - 59 - 3, 'v');
   EXPECT_EQ(store.set("key", largest), Outcome::ok);
-  EXPECT_EQ(store.put("key", {WriteMode::append, {"v"}}).outcome, Outcome::not_stored);
+  EXPECT_EQ(store.put("key", {WriteMode::append, {"v"}}).outcome, Outcome::outgrown);
   EXPECT_EQ(store.put("key", {.contents = {largest, 1}}).outcome, Outcome::too_large);
   EXPECT_EQ(store.set("key", largest + "v"), Outcome::too_large);
 }

@@ -1,0 +1,117 @@
+#include "storage/json/text.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+namespace saekin::storage::json {
+namespace {
+
+bool is_blank(char letter) {
+  return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
+}
+
+bool is_plain_ascii(char letter) {
+  const auto byte = static_cast<unsigned char>(letter);
+  return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
+// A quote is escaped if an odd number of backslashes come before it.
+size_t end_of_string(std::string_view text, size_t opening) {
+  for (size_t quote = text.find('"', opening + 1);; quote = text.find('"', quote + 1)) {
+    const size_t backslashes = quote - 1 - text.find_last_not_of('\\', quote - 1);
+    if (backslashes % 2 == 0) {
+      return quote + 1;
+    }
+  }
+}
+
+size_t end_of_word(std::string_view text, size_t at) {
+  while (at < text.size() && text[at] != ',' && text[at] != '}' && text[at] != ']' &&
+         !is_blank(text[at])) {
+    ++at;
+  }
+  return at;
+}
+
+// Fills in what comes next.
+Member read_member(std::string_view text, Member member) {
+  member.start = skip_blanks(text, member.after_previous);
+  member.exists = text[member.start] != '}' && text[member.start] != ']';
+  if (text[member.start] == ',') {
+    member.start = skip_blanks(text, member.start + 1);
+  }
+  member.value = member.start;
+  if (member.exists && member.has_name) {
+    const size_t name_end = end_of_string(text, member.start);
+    member.name_spelling = text.substr(member.start + 1, name_end - member.start - 2);
+    const size_t colon = skip_blanks(text, name_end);
+    member.value = skip_blanks(text, colon + 1);
+  }
+  return member;
+}
+
+}  // namespace
+
+size_t skip_blanks(std::string_view text, size_t at) {
+  while (at < text.size() && is_blank(text[at])) {
+    ++at;
+  }
+  return at;
+}
+
+Extent measure(std::string_view text, size_t at) {
+  if (!is_container(text[at])) {
+    return {.end = text[at] == '"' ? end_of_string(text, at) : end_of_word(text, at), .depth = 0};
+  }
+  size_t depth = 0;
+  size_t deepest = 0;
+  do {
+    const char letter = text[at];
+    if (is_container(letter)) {
+      deepest = std::max(deepest, ++depth);
+    } else if (letter == '}' || letter == ']') {
+      --depth;
+    }
+    at = letter == '"' ? end_of_string(text, at) : at + 1;
+  } while (depth != 0);
+  return {.end = at, .depth = deepest};
+}
+
+std::optional<std::string> unescape(std::string_view spelling) {
+  if (std::ranges::all_of(spelling, is_plain_ascii)) {
+    return std::string(spelling);
+  }
+  if (spelling.find('\0') != std::string_view::npos) {
+    return std::nullopt;  // the parser would take it for the end
+  }
+  const auto parsed = nlohmann::json::parse('"' + std::string(spelling) + '"', nullptr, false);
+  return parsed.is_string() ? std::optional(parsed.get<std::string>()) : std::nullopt;
+}
+
+bool Member::is_named(std::string_view name) const {
+  if (name_spelling.size() <= name.size()) {  // an escape is longer than what it stands for
+    return name_spelling == name && name.find('\\') == std::string_view::npos;
+  }
+  return name_spelling.find('\\') != std::string_view::npos && unescape(name_spelling) == name;
+}
+
+Member first_member(std::string_view text, size_t container) {
+  return read_member(text, {.has_name = text[container] == '{', .after_previous = container + 1});
+}
+
+Member next_member(std::string_view text, const Member& member) {
+  return read_member(text, {.has_name = member.has_name,
+                            .index = member.index + 1,
+                            .after_previous = measure(text, member.value).end});
+}
+
+Member end_of_members(std::string_view text, size_t container) {
+  Member member = first_member(text, container);
+  while (member.exists) {
+    member = next_member(text, member);
+  }
+  return member;
+}
+
+}  // namespace saekin::storage::json
