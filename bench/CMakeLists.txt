@@ -13,6 +13,7 @@ add_library(saekin_load STATIC
   load/trials/trials.cpp
   load/trials/user_table.cpp
   load/workloads/accounts.cpp
+  load/workloads/documents.cpp
   load/workloads/items.cpp
   load/workloads/lists.cpp)
 group_by_folder(saekin_load)

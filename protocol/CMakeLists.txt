@@ -2,7 +2,10 @@ add_library(saekin_protocol STATIC
   binary/frame.cpp
   binary/request.cpp
   buffer.cpp
+  couchbase/paths.cpp
+  couchbase/request.cpp
   sasl_plain.cpp
+  scram.cpp
   text/key_spelling.cpp
   text/meta_flags.cpp
   text/request.cpp

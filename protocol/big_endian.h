@@ -4,11 +4,15 @@
 
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 namespace saekin::protocol {
 
 // Converts to or from network byte order, which is the same operation.
+inline uint8_t swap_big_endian(uint8_t number) {
+  return number;
+}
 inline uint16_t swap_big_endian(uint16_t number) {
   return htobe16(number);
 }
@@ -42,5 +46,12 @@ class BigEndian {
  private:
   T swapped_;
 };
+
+// The numbers one after another, each as wide as its type.
+std::string pack_big_endian(auto... numbers) {
+  std::string bytes;
+  (bytes.append(BigEndian(numbers).view()), ...);
+  return bytes;
+}
 
 }  // namespace saekin::protocol

@@ -3,6 +3,14 @@ add_library(saekin_server STATIC
   commands/statistics.cpp
   dialects/binary/handlers.cpp
   dialects/binary/session.cpp
+  dialects/couchbase/bucket.cpp
+  dialects/couchbase/connecting.cpp
+  dialects/couchbase/document.cpp
+  dialects/couchbase/documents.cpp
+  dialects/couchbase/exchange.cpp
+  dialects/couchbase/sasl.cpp
+  dialects/couchbase/session.cpp
+  dialects/couchbase/subdocuments.cpp
   dialects/login.cpp
   dialects/session.cpp
   dialects/text/admin_handlers.cpp
@@ -26,6 +34,7 @@ add_library(saekin_server STATIC
   network/transport.cpp
   network/worker.cpp
   security/credentials.cpp
+  security/scram.cpp
   security/tls_context.cpp
   security/users.cpp
   server.cpp
@@ -46,7 +55,8 @@ add_library(saekin_server STATIC
 group_by_folder(saekin_server)
 target_link_libraries(saekin_server
   PUBLIC saekin_protocol saekin_storage
-  PRIVATE asio CLI11::CLI11 OpenSSL::SSL spdlog::spdlog tomlplusplus::tomlplusplus)
+  PRIVATE asio CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog
+    tomlplusplus::tomlplusplus)
 target_compile_definitions(saekin_server PUBLIC SAEKIN_VERSION="${PROJECT_VERSION}")
 
 add_executable(saekin main.cpp)

@@ -58,7 +58,8 @@ class Server {
     std::vector<ListeningSocket> sockets = open_listening_sockets(io_, options_);
     ReplyGate* const gate = persistence_ ? &persistence_->gate() : nullptr;
     for (size_t index = 0; index < options_.threads; ++index) {
-      workers_.emplace_back(Services{options_, store_, statistics_, credentials_, gate}, budget_);
+      workers_.emplace_back(Services{options_, store_, statistics_, credentials_, bucket_, gate},
+                            budget_);
     }
     const Listener::Admission admission{.connections_max = options_.connections_max,
                                         .gauges = statistics_.gauges(),
@@ -168,6 +169,7 @@ class Server {
   const std::unique_ptr<Persistence> persistence_;  // null without --data-dir
   Statistics statistics_;
   BufferBudget budget_;
+  Bucket bucket_{options_};
 
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGTERM, SIGINT, SIGHUP};

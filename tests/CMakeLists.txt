@@ -20,6 +20,9 @@ add_executable(unit_tests
   storage/disk/memory_folder.cpp
   storage/disk/new_rules_test.cpp
   storage/disk/restart_test.cpp
+  storage/json/body_test.cpp
+  storage/json/model_test.cpp
+  storage/lock_test.cpp
   storage/memory_test.cpp
   storage/model_test.cpp
   storage/rules/kept_memory_test.cpp
@@ -57,6 +60,7 @@ endfunction()
 add_blackbox_test(binary)
 add_blackbox_test(concurrency threads)
 add_blackbox_test(connections threads)
+add_blackbox_test(couchbase threads)
 add_blackbox_test(crashes threads)
 add_blackbox_test(data_dir threads)
 add_blackbox_test(deployment)

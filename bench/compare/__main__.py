@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import disk, experiments, rules
+from . import disk, documents, experiments, rules
 from .results import Results
 from .servers import Rig
 
@@ -23,6 +23,7 @@ EXPERIMENTS = {
     "journal": disk.journal,
     "snapshot": disk.snapshot,
     "start": disk.start,
+    "edits": documents.edits,
 }
 # These take minutes a round over millions of samples, or do not vary.
 SINGLE_ROUND = {"growth", "misses", "entries", "start"}

@@ -17,9 +17,9 @@ constexpr int value_bytes_limit = 64 * 1024 * 1024;
 
 const std::map<std::string, Scenario>& scenarios() {
   static const std::map<std::string, Scenario> by_name{
-      {"mix", Scenario::mix},         {"fill", Scenario::fill},     {"trace", Scenario::trace},
-      {"sign-up", Scenario::sign_up}, {"login", Scenario::login},   {"churn", Scenario::churn},
-      {"page", Scenario::page},       {"trials", Scenario::trials},
+      {"mix", Scenario::mix},         {"fill", Scenario::fill},   {"trace", Scenario::trace},
+      {"sign-up", Scenario::sign_up}, {"login", Scenario::login}, {"churn", Scenario::churn},
+      {"page", Scenario::page},       {"edit", Scenario::edit},   {"trials", Scenario::trials},
   };
   return by_name;
 }
@@ -32,6 +32,8 @@ constexpr const char* scenario_help = R"(Scenarios:
   login       sign up --keys users, then get an email lookup and the profile that it names
   churn       put --keys members in one list, then have one leave it and join again
   page        put --keys members in one list, then get it a page at a time
+  edit        store --keys documents of 10 KB, then change one field: by get and CAS, or with
+              --bucket by one sub-document mutation
   trials      provoke the faults of hand-written lookups, and count the anomalies
 
 With --by-rules, the server keeps the lookups. That, churn and page need a server started with
@@ -49,6 +51,7 @@ void add_load_options(CLI::App& app, Settings& settings) {
          "-P,--protocol", [&](const std::string& name) { settings.dialect = dialects.at(name); },
          "Protocol (default: binary)")
       ->check(CLI::IsMember(dialects));
+  app.add_option("--bucket", settings.bucket, "Speak Couchbase's protocol, to this bucket");
   app.add_option("-c,--connections", settings.connections, "Connections (1 for a trace)")
       ->check(CLI::Range(1, 100'000));
   app.add_option("-d,--depth", settings.depth, "Operations in flight on each (1 for a trace)")
@@ -121,8 +124,10 @@ void reconcile(const CLI::App& app, Settings& settings) {
           "--rate, --seconds and --zipf take numbers");
   require(settings.zipf == 0 || settings.keys <= zipf_keys_max,
           "--zipf takes at most 100000000 --keys");
-  require(settings.scenario != Scenario::trials || settings.dialect == Dialect::binary,
-          "trials use the binary protocol");
+  const bool needs_binary = settings.scenario == Scenario::trials ||
+                            settings.scenario == Scenario::edit || settings.bucket;
+  require(!needs_binary || settings.dialect == Dialect::binary,
+          "trials, edit and --bucket use the binary protocol");
   require(!is_trace || !settings.trace_path.empty(), "trace needs a file");
   require(is_trace || settings.trace_path.empty(), "only trace takes a file");
   require(settings.value_bytes_min <= settings.value_bytes_max,

@@ -13,6 +13,7 @@
 #include "bench/load/trace_file.h"
 #include "bench/load/trials/trials.h"
 #include "bench/load/workloads/accounts.h"
+#include "bench/load/workloads/documents.h"
 #include "bench/load/workloads/items.h"
 #include "bench/load/workloads/lists.h"
 
@@ -53,6 +54,8 @@ void fill_first(Settings settings) {
     require_right_replies(run(settings, *make_sign_up(settings, settings.keys)).tally);
   } else if (settings.scenario == Scenario::churn || settings.scenario == Scenario::page) {
     require_right_replies(run(settings, *make_list_fill(settings)).tally);
+  } else if (settings.scenario == Scenario::edit) {
+    require_right_replies(run(settings, *make_document_fill(settings)).tally);
   }
 }
 
@@ -73,6 +76,8 @@ std::unique_ptr<Workload> make_workload(const Settings& settings) {
       return make_churn(settings);
     case Scenario::page:
       return make_paging(settings);
+    case Scenario::edit:
+      return make_editing(settings);
   }
   return make_mix(settings);
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "protocol/big_endian.h"
+#include "protocol/couchbase/paths.h"
 #include "protocol/text/reply.h"
 
 namespace saekin::load {
@@ -10,6 +11,8 @@ namespace {
 
 using protocol::text::line_end;
 using protocol::text::write_line;
+
+constexpr std::array<char, 8> plain_extras{};  // no flags, no expiry
 
 struct StoreWords {
   std::string_view text_command;
@@ -48,13 +51,28 @@ void Sender::increment(std::string_view key, uint64_t initial) {
   send_frame({extras.data(), extras.size()}, key);
 }
 
+void Sender::replace(std::string_view key, std::string_view value, uint64_t cas) {
+  begin(Opcode::replace);
+  send_frame({plain_extras.data(), plain_extras.size()}, key, value, cas);
+}
+
+void Sender::replace_at(std::string_view key, std::string_view path, std::string_view value) {
+  namespace couchbase = protocol::couchbase;
+  constexpr uint8_t no_flags = 0;
+  std::string mutation = protocol::pack_big_endian(
+      static_cast<uint8_t>(couchbase::PathOperation::replace), no_flags,
+      static_cast<uint16_t>(path.size()), static_cast<uint32_t>(value.size()));
+  begin(static_cast<Opcode>(couchbase::Opcode::mutate_in));
+  send_frame({}, key, mutation.append(path).append(value));
+}
+
 void Sender::store(Opcode opcode, std::string_view key, std::string_view value) {
-  constexpr std::array<char, 8> extras{};  // no flags, no expiry
   const auto [text_command, meta_mode] = words_for(opcode);
   begin(opcode);
   switch (dialect_) {
     case Dialect::binary:
-      return send_frame({extras.data(), opcode == Opcode::append ? 0 : extras.size()}, key, value);
+      return send_frame({plain_extras.data(), opcode == Opcode::append ? 0 : plain_extras.size()},
+                        key, value);
     case Dialect::text:
       return write_line(output_, text_command, key, " 0 0 ", value.size(), line_end, value);
     case Dialect::meta:
@@ -67,9 +85,11 @@ void Sender::begin(Opcode opcode) {
   ++last_opaque_;
 }
 
-void Sender::send_frame(std::string_view extras, std::string_view key, std::string_view value) {
+void Sender::send_frame(std::string_view extras, std::string_view key, std::string_view value,
+                        uint64_t cas) {
   protocol::binary::write_frame(output_, {.opcode = last_opcode_,
                                           .opaque = last_opaque_,
+                                          .cas = cas,
                                           .extras = extras,
                                           .key = key,
                                           .value = value});

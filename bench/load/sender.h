@@ -25,6 +25,9 @@ class Sender {
   void append(std::string_view key, std::string_view value) { store(Opcode::append, key, value); }
   // Adds one, or creates the counter as `initial`.
   void increment(std::string_view key, uint64_t initial);
+  // These two are for the binary protocol, and the second for Couchbase's dialect of it.
+  void replace(std::string_view key, std::string_view value, uint64_t cas);
+  void replace_at(std::string_view key, std::string_view path, std::string_view value);
 
   protocol::Buffer& output() { return output_; }
   Opcode last_opcode() const { return last_opcode_; }
@@ -33,7 +36,8 @@ class Sender {
  private:
   void store(Opcode opcode, std::string_view key, std::string_view value);
   void begin(Opcode opcode);
-  void send_frame(std::string_view extras, std::string_view key, std::string_view value = {});
+  void send_frame(std::string_view extras, std::string_view key, std::string_view value = {},
+                  uint64_t cas = 0);
 
   const Dialect dialect_;
   protocol::Buffer output_;

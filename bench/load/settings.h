@@ -8,7 +8,7 @@
 
 namespace saekin::load {
 
-enum class Scenario : uint8_t { mix, fill, trace, sign_up, login, churn, page, trials };
+enum class Scenario : uint8_t { mix, fill, trace, sign_up, login, churn, page, edit, trials };
 
 enum class Dialect : uint8_t { binary, text, meta };
 
@@ -21,6 +21,7 @@ struct Settings {
   uint16_t port = 11211;
   std::string unix_socket;
   Dialect dialect = Dialect::binary;
+  std::optional<std::string> bucket;  // with one, binary is Couchbase's dialect of it
 
   size_t connections = 16;
   size_t depth = 32;

@@ -1,17 +1,28 @@
 #include "bench/load/socket.h"
 
+#include <poll.h>
+
+#include <array>
 #include <stdexcept>
 
 #include <asio/connect.hpp>
 #include <asio/ip/tcp.hpp>
 #include <asio/local/stream_protocol.hpp>
+#include <asio/read.hpp>
+#include <asio/write.hpp>
 #include <fmt/format.h>
 
+#include "protocol/binary/frame.h"
+#include "protocol/couchbase/codes.h"
+
 namespace saekin::load {
+namespace {
 
 using asio::ip::tcp;
+namespace binary = protocol::binary;
+namespace couchbase = protocol::couchbase;
 
-Socket connect(asio::io_context& io, const Settings& settings) {
+Socket open(asio::io_context& io, const Settings& settings) {
   const bool is_tcp = settings.unix_socket.empty();
   try {
     if (!is_tcp) {
@@ -31,6 +42,32 @@ Socket connect(asio::io_context& io, const Settings& settings) {
     throw std::runtime_error(
         fmt::format("cannot connect to {}: {}", address, error.code().message()));
   }
+}
+
+// Returns whether it succeeded.
+bool call(Socket& socket, couchbase::Opcode opcode, std::string_view key) {
+  protocol::Buffer request;
+  binary::write_frame(request, {.opcode = static_cast<binary::Opcode>(opcode), .key = key});
+  asio::write(socket, asio::buffer(request.view()));
+
+  pollfd waiting{.fd = socket.native_handle(), .events = POLLIN, .revents = 0};
+  if (poll(&waiting, 1, silent_seconds_max * 1000) != 1) {
+    return false;
+  }
+  std::array<char, binary::header_bytes> header{};
+  asio::read(socket, asio::buffer(header));
+  return binary::read_header(header.data()).status == binary::Status::success;
+}
+
+}  // namespace
+
+Socket connect(asio::io_context& io, const Settings& settings) {
+  Socket socket = open(io, settings);
+  if (settings.bucket && !(call(socket, couchbase::Opcode::hello, "saekin-bench") &&
+                           call(socket, couchbase::Opcode::select_bucket, *settings.bucket))) {
+    throw std::runtime_error("the server has no bucket " + *settings.bucket + ", or wants a login");
+  }
+  return socket;
 }
 
 void lose_connection(const asio::error_code& error) {

@@ -77,6 +77,7 @@ std::string_view message_of(Status status);
 struct Frame {
   Magic magic = Magic::request;
   Opcode opcode = Opcode::get;
+  uint8_t datatype = 0;             // only Couchbase has a use for it
   Status status = Status::success;  // requests leave it unused
   uint32_t opaque = 0;
   uint64_t cas = 0;
@@ -130,7 +131,7 @@ inline char* write_frame_start(Buffer& output, const Frame& frame, size_t value_
   start[1] = static_cast<char>(frame.opcode);
   store_big_endian(start + 2, static_cast<uint16_t>(frame.key.size()));
   start[4] = static_cast<char>(frame.extras.size());
-  start[5] = 0;
+  start[5] = static_cast<char>(frame.datatype);
   store_big_endian(start + 6, static_cast<uint16_t>(frame.status));
   store_big_endian(start + 8, static_cast<uint32_t>(body_bytes));
   store_big_endian(start + 12, frame.opaque);

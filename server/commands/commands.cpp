@@ -43,31 +43,19 @@ storage::Fetched Commands::fetch(const Key& key, const storage::Fetch& request) 
 
 [[gnu::flatten]] Result Commands::write(const Key& key, const storage::Write& request) {
   const Result result = store_.write(key, request);
-  if (result.outcome == Outcome::too_large || result.outcome == Outcome::no_memory ||
-      result.outcome == Outcome::disk_full) {
-    count_refusal(result.outcome);  // and, as in memcached, not as a set
-    return result;
-  }
-  counters_.add(Counter::cmd_set);
-  if (result.outcome == Outcome::ok) {
-    counters_.add(Counter::total_items);
-  }
-
-  if (request.cas && !storage::is_concatenation(request.mode)) {
-    if (result.outcome == Outcome::ok) {
-      counters_.add(Counter::cas_hits);
-    } else if (result.outcome == Outcome::not_found) {
-      counters_.add(Counter::cas_misses);
-    } else if (result.outcome == Outcome::cas_differs) {
-      counters_.add(Counter::cas_badval);
-    }
-  }
+  count_write(request, result);
   return result;
 }
 
-Result Commands::refuse_oversized(const Key& key, storage::WriteMode mode) {
+storage::Edited Commands::edit(const Key& key, const storage::Edit& request) {
+  storage::Edited edited = edit_item(store_, key, request);
+  count_write(request.write, edited.result);
+  return edited;
+}
+
+Result Commands::refuse_oversized(const Key& key, const storage::Write& request) {
   counters_.add(Counter::store_too_large);
-  return store_.refuse_oversized(key, mode);
+  return store_.refuse_oversized(key, request);
 }
 
 Result Commands::count(const Key& key, const storage::Count& request) {
@@ -104,6 +92,28 @@ Result Commands::flush(storage::UnixTime when) {
   const Result result = store_.flush(when);
   count_refusal(result.outcome);
   return result;
+}
+
+void Commands::count_write(const storage::Write& request, const Result& result) {
+  if (result.outcome == Outcome::too_large || result.outcome == Outcome::no_memory ||
+      result.outcome == Outcome::disk_full) {
+    count_refusal(result.outcome);  // and, as in memcached, not as a set
+    return;
+  }
+  counters_.add(Counter::cmd_set);
+  if (result.outcome == Outcome::ok) {
+    counters_.add(Counter::total_items);
+  }
+
+  if (request.cas && !storage::is_concatenation(request.mode)) {
+    if (result.outcome == Outcome::ok) {
+      counters_.add(Counter::cas_hits);
+    } else if (result.outcome == Outcome::not_found) {
+      counters_.add(Counter::cas_misses);
+    } else if (result.outcome == Outcome::cas_differs) {
+      counters_.add(Counter::cas_badval);
+    }
+  }
 }
 
 void Commands::count_delete(Outcome outcome) {

@@ -3,6 +3,7 @@
 #include "server/commands/commands.h"
 #include "server/commands/counters.h"
 #include "server/commands/statistics.h"
+#include "server/dialects/couchbase/bucket.h"
 #include "server/durability/reply_gate.h"
 #include "server/security/credentials.h"
 #include "server/setup/options.h"
@@ -16,6 +17,7 @@ struct Services {
   storage::Store& store;
   Statistics& statistics;
   Credentials& credentials;
+  Bucket& bucket;
   ReplyGate* gate = nullptr;  // if there is a journal
 };
 
@@ -26,6 +28,7 @@ struct Context : Services {
   Counters& counters = statistics.add_thread();
   Commands commands{store, counters};
   storage::Position journal_end_at_turn_start = 0;
+  bool turn_needs_sync = false;  // before its replies leave, whatever --fsync says
 };
 
 }  // namespace saekin::server

@@ -17,7 +17,15 @@ Progress Session::serve(std::string_view input, Batches& batches, Context& conte
     }
   }
   if (auto* const binary = std::get_if<BinarySession>(&dialect_)) {
-    return binary->serve(input, batches.binary, context, output);
+    const Progress progress = binary->serve(input, batches.binary, context, output);
+    if (binary->has_met_hello()) {
+      const bool admitted = binary->is_admitted();
+      dialect_.emplace<CouchbaseSession>(entrance_, admitted);
+    }
+    return progress;
+  }
+  if (auto* const couchbase = std::get_if<CouchbaseSession>(&dialect_)) {
+    return couchbase->serve(input, context, output);
   }
   return std::get<TextSession>(dialect_).serve(input, batches.text, context, output);
 }

@@ -6,6 +6,8 @@
 #include "protocol/buffer.h"
 #include "server/dialects/binary/session.h"
 #include "server/dialects/context.h"
+#include "server/dialects/couchbase/session.h"
+#include "server/dialects/entrance.h"
 #include "server/dialects/text/session.h"
 #include "server/dialects/turn.h"
 
@@ -17,17 +19,20 @@ struct Batches {
   TextSession::Requests text;
 };
 
-// One client's stream of requests, in the dialect that its first byte chooses. It knows no socket:
-// bytes go in, and bytes come out.
+// One client's stream of requests, in the dialect that its first byte chooses, or a HELLO after
+// that. It knows no socket: bytes go in, and bytes come out.
 class Session {
  public:
+  explicit Session(const Entrance& entrance = {}) : entrance_(entrance) {}
+
   // Runs the whole requests at the start of `input`, in order, and appends their replies. What is
   // not consumed must be offered again.
   Progress serve(std::string_view input, Batches& batches, Context& context,
                  protocol::Buffer& output);
 
  private:
-  std::variant<std::monostate, BinarySession, TextSession> dialect_;
+  const Entrance entrance_;
+  std::variant<std::monostate, BinarySession, TextSession, CouchbaseSession> dialect_;
 };
 
 }  // namespace saekin::server

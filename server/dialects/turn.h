@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -37,6 +38,22 @@ struct Progress {
   size_t consumed_bytes = 0;
   Pause pause = Pause::needs_input;
   std::string_view complaint{};  // what the client did wrong, if that is why it is finished
+};
+
+// Passes over the rest of a frame that was answered before it had all arrived.
+class Skipper {
+ public:
+  // Where a turn's first request begins, which may be past the end of its input.
+  size_t start() const { return bytes_to_skip_; }
+  // Takes where the next one begins, and returns how much of the input that consumes.
+  size_t stop_at(size_t position, std::string_view input) {
+    const size_t consumed_bytes = std::min(position, input.size());
+    bytes_to_skip_ = position - consumed_bytes;
+    return consumed_bytes;
+  }
+
+ private:
+  size_t bytes_to_skip_ = 0;
 };
 
 // Requests that have been parsed and are waiting for their prefetches. A thread needs only one.

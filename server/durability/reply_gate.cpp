@@ -7,11 +7,11 @@
 
 namespace saekin::server {
 
-ReplyGate::Ticket ReplyGate::end_turn(Position turn_start) {
+ReplyGate::Ticket ReplyGate::end_turn(Position turn_start, bool needs_sync) {
   const Position end = journal_.end();
   or_exit([&] { journal_.write(); });
 
-  Ticket ticket{.sync_through = journal_.sync_required()};
+  Ticket ticket{.sync_through = needs_sync ? end : journal_.sync_required()};
   if (end != turn_start) {
     ticket.sync_through = std::max(ticket.sync_through, sync_due_.load());
     ticket.wrote_through = end;

@@ -31,7 +31,7 @@ class ReplyGate {
   Position journal_end() const { return journal_.end(); }
 
   // Writes the journal. `turn_start` is where it ended as the turn began.
-  Ticket end_turn(Position turn_start);
+  Ticket end_turn(Position turn_start, bool needs_sync);
   bool admits(const Ticket& ticket) const {
     return ticket.sync_through <= journal_.synced() && ticket.wrote_through <= allowance_;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/dialects/entrance.h"
 #include "server/network/socket.h"
 
 namespace saekin::server {
@@ -9,7 +10,7 @@ namespace saekin::server {
 struct Arrival {
   Stream protocol;
   Socket::native_handle_type descriptor;
-  bool uses_tls;
+  Entrance entrance;
 };
 
 }  // namespace saekin::server

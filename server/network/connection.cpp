@@ -21,9 +21,10 @@ constexpr uint8_t waits_after_wrong_guess = 15;
 
 }  // namespace
 
-Connection::Connection(Transport transport, Workspace& workspace)
+Connection::Connection(Transport transport, const Entrance& entrance, Workspace& workspace)
     : transport_(std::move(transport)),
       workspace_(workspace),
+      session_(entrance),
       active_at_(workspace.context.store.now()),
       share_(workspace.budget) {
   workspace_.connections.insert(this);
@@ -178,7 +179,8 @@ Progress Connection::run_requests(std::string_view input) {
   }
   context.journal_end_at_turn_start = context.gate->journal_end();
   const Progress progress = session_.serve(input, workspace_.batches, context, workspace_.output);
-  const ReplyGate::Ticket ticket = context.gate->end_turn(context.journal_end_at_turn_start);
+  const ReplyGate::Ticket ticket = context.gate->end_turn(
+      context.journal_end_at_turn_start, std::exchange(context.turn_needs_sync, false));
   if (!context.gate->admits(ticket)) {
     ticket_ = ticket;
   }

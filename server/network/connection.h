@@ -43,7 +43,7 @@ struct Workspace {
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   // Takes over one count of the connections gauge.
-  Connection(Transport transport, Workspace& workspace);
+  Connection(Transport transport, const Entrance& entrance, Workspace& workspace);
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;

@@ -54,7 +54,7 @@ void Listener::admit(Socket socket) {
   }
   ++admission_.gauges.connections;
   admission_.counters.add(Counter::total_connections);
-  admission_.adopt({endpoint_.protocol(), socket.release(), uses_tls_});
+  admission_.adopt({endpoint_.protocol(), socket.release(), {port_of(endpoint_), uses_tls_}});
 }
 
 // Usually the process is out of descriptors. The client stays in the backlog, so trying again at

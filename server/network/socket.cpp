@@ -28,6 +28,11 @@ std::string describe(const Stream::endpoint& endpoint) {
   return text.str();
 }
 
+uint16_t port_of(const Stream::endpoint& endpoint) {
+  const bool is_tcp = endpoint.protocol().family() != AF_UNIX;
+  return is_tcp ? convert<asio::ip::tcp::endpoint>(endpoint).port() : 0;
+}
+
 bool reaches_only_this_machine(const Stream::endpoint& endpoint) {
   return endpoint.protocol().family() == AF_UNIX ||
          convert<asio::ip::tcp::endpoint>(endpoint).address().is_loopback();

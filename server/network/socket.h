@@ -19,5 +19,7 @@ std::string describe(const Stream::endpoint& endpoint);
 
 // Whether it is a Unix socket or on loopback.
 bool reaches_only_this_machine(const Stream::endpoint& endpoint);
+// 0 for a Unix socket.
+uint16_t port_of(const Stream::endpoint& endpoint);
 
 }  // namespace saekin::server

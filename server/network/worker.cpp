@@ -82,8 +82,8 @@ void Worker::serve(const Arrival& arrival) {
     return;
   }
   Transport transport(std::move(socket),
-                      arrival.uses_tls ? context.credentials.tls_context() : nullptr);
-  std::make_shared<Connection>(std::move(transport), workspace_)->start();
+                      arrival.entrance.uses_tls ? context.credentials.tls_context() : nullptr);
+  std::make_shared<Connection>(std::move(transport), arrival.entrance, workspace_)->start();
 }
 
 void Worker::check_timeouts() {

@@ -29,11 +29,9 @@ Credentials::Credentials(const Options& options)
       users_(std::make_shared<Users>(login_options_)),
       tls_context_(tls_options_.enabled ? load_tls_context(tls_options_) : nullptr) {}
 
-bool Credentials::accepts(std::string_view name, std::string_view password) const {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<const Users> users = users_;
-  lock.unlock();
-  return users->accepts(name, password);
+std::shared_ptr<const Users> Credentials::users() const {
+  const std::lock_guard lock(mutex_);
+  return users_;
 }
 
 TlsContext Credentials::tls_context() const {

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <mutex>
-#include <string_view>
 
 #include "server/security/tls_context.h"
 #include "server/security/users.h"
@@ -17,7 +16,7 @@ class Credentials {
   explicit Credentials(const Options& options);
 
   bool requires_login() const { return login_options_.is_required(); }
-  bool accepts(std::string_view name, std::string_view password) const;
+  std::shared_ptr<const Users> users() const;
   TlsContext tls_context() const;
 
   // These read the files again, and log the result. If the files are bad, the old contents stay.

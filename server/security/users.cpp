@@ -43,6 +43,19 @@ bool Users::accepts(std::string_view name, std::string_view password) const {
   return matches != 0;
 }
 
+std::vector<ScramKeys> Users::scram_keys(const std::string& name, ScramHash hash) const {
+  std::vector<ScramKeys> found;
+  const std::lock_guard lock(passwords_mutex_);
+  for (auto [entry, end] = passwords_.equal_range(name); entry != end; ++entry) {
+    Password& password = entry->second;
+    if (!password.keys.contains(hash)) {
+      password.keys[hash] = derive_scram_keys(hash, name, password.text);
+    }
+    found.push_back(password.keys[hash]);
+  }
+  return found;
+}
+
 // Digests are all of one length, so comparing them tells nothing of a password's.
 Users::Digest Users::digest_of(std::string_view name, std::string_view password) {
   const std::string both = fmt::format("{}:{}{}", name.size(), name, password);
@@ -58,6 +71,7 @@ void Users::add(std::string_view origin, std::string_view name, std::string_view
   check_length(origin, "name", name.size(), name_bytes_max);
   check_length(origin, "password", password.size(), password_bytes_max);
   digests_.push_back(digest_of(name, password));
+  passwords_.emplace(name, Password{std::string(password)});
 }
 
 void Users::add_file(const std::string& path, bool names_may_have_hosts) {

@@ -2,9 +2,13 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
+#include <mutex>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "server/security/scram.h"
 #include "server/setup/options.h"
 
 namespace saekin::server {
@@ -22,15 +26,25 @@ class Users {
 
   // Takes the same time whether, and however nearly, the name and password match.
   bool accepts(std::string_view name, std::string_view password) const;
+  // Of each password that the name has. Only the first call for a name and a hash is slow.
+  std::vector<ScramKeys> scram_keys(const std::string& name, ScramHash hash) const;
 
  private:
   using Digest = std::array<unsigned char, 32>;
+
+  // To derive every user's keys at the start could take a minute.
+  struct Password {
+    std::string text;
+    std::map<ScramHash, ScramKeys> keys{};
+  };
 
   static Digest digest_of(std::string_view name, std::string_view password);
   void add(std::string_view origin, std::string_view name, std::string_view password);
   void add_file(const std::string& path, bool names_may_have_hosts);
 
   std::vector<Digest> digests_;
+  mutable std::mutex passwords_mutex_;
+  mutable std::multimap<std::string, Password> passwords_;
 };
 
 }  // namespace saekin::server

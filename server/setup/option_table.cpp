@@ -26,6 +26,18 @@ void set_protocols(Options& options, Text text) {
   options.protocols = choices[parse_choice(text, {"auto", "ascii", "binary"})];
 }
 
+void set_bucket(Options& options, Text text) {
+  constexpr size_t name_bytes_max = 100;
+  const auto is_allowed = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           Text("._%-").find(letter) != Text::npos;
+  };
+  if (text.empty() || text.size() > name_bytes_max || !std::ranges::all_of(text, is_allowed)) {
+    throw std::invalid_argument("a bucket's name is 1 to 100 of A-Z, a-z, 0-9 and . _ % -");
+  }
+  options.bucket = text;
+}
+
 void set_sync_policy(Options& options, Text text) {
   constexpr std::array choices{storage::SyncPolicy::second, storage::SyncPolicy::always};
   options.sync_policy = choices[parse_choice(text, {"second", "always"})];
@@ -86,6 +98,10 @@ constexpr auto option_table = std::to_array<Option>({
      [](Options& o, Text text) { o.idle_seconds_max = parse_number(text, 0, seconds_max); }},
     {"B", "protocol", "NAME", "ascii, binary or auto (default: auto)",
      set_protocols},
+    {"", "bucket", "NAME", "The bucket that Couchbase clients open (default: default)",
+     set_bucket},
+    {"", "advertise-port", "PORT", "The port that they are told to use (default: the one they reached)",
+     [](Options& o, Text text) { o.advertised_port = parse_number(text, 1, UINT16_MAX); }},
 
     {"m", "memory-limit", "MIB", "Memory for items (default: 70% of the container's limit, else a quarter of RAM)",
      [](Options& o, Text text) { o.memory_bytes = parse_memory(text); }},

@@ -67,6 +67,9 @@ struct Options {
   uint32_t idle_seconds_max = 0;  // 0 is for ever
   Protocols protocols = Protocols::all;
 
+  std::string bucket = "default";
+  std::optional<uint16_t> advertised_port;
+
   size_t memory_bytes = 64 * mebibyte;
   size_t memory_bytes_ceiling = 0;  // for cache_memlimit
   size_t item_bytes_max = mebibyte;

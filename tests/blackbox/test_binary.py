@@ -51,7 +51,7 @@ def test_quiet_miss_is_acknowledged_at_once(start):
         client.call(frame(Op.NOOP))
 
 
-@pytest.mark.parametrize("opcode", [Op.HELLO, Op.VERBOSITY, 0xFF])
+@pytest.mark.parametrize("opcode", [0xD1, Op.VERBOSITY, 0xFF])
 def test_unknown_opcode_keeps_the_stream(client, opcode):
     unknown = frame(opcode, b"key", b"v" * 3 * MIB, extras=b"1234", opaque=9)
     replies = client.batch([unknown, frame(Op.VERSION)])

@@ -6,6 +6,7 @@ import select
 import signal
 
 import pytest
+from couchbase_wire import open_bucket, with_infos
 from processes import BUILD, MIB, RULES, wait_for
 from wire import Op, Status, count, frame, store, timed
 
@@ -127,6 +128,18 @@ def test_a_stalled_disk_holds_writers_and_not_readers(faulty, tmp_path):
     assert reader.get(b"a") == b"1" and reader.stat("journal_unsynced_bytes") > 0
     (tmp_path / "stall").unlink()
     assert writer.receive().status == Status.OK
+
+
+@pytest.mark.parametrize("level", [b"\x02", b"\x03"])
+def test_a_persist_level_holds_its_own_reply_until_the_sync(faulty, tmp_path, level):
+    server = faulty("-t", 1)
+    client, other = open_bucket(server), open_bucket(server)
+    (tmp_path / "stall").touch()
+    client.send(with_infos(store(b"a", b"1"), b"\x11" + level))
+    wait_for(lambda: other.get(b"a"))
+    assert not has_reply(client)
+    (tmp_path / "stall").unlink()
+    assert client.receive().status == Status.OK
 
 
 def test_no_id_leaves_before_its_lease_is_synced(faulty, tmp_path):

@@ -113,3 +113,12 @@ def test_mistakes_are_one_line(flags, words):
     result = run(BUILD / "saekin-bench", "--port", free_port(), *flags)
     assert result.returncode == 1
     assert len(result.stderr.splitlines()) == 1 and words in result.stderr, result.stderr
+
+
+def test_an_edit_is_one_mutation_or_a_get_and_a_cas(saekin, memcached):
+    flags = "edit -k 20 -n 300 -c 1 -d 1".split()
+    assert report_of(memcached, *flags)["requests"] == 600
+    assert report_of(saekin, *flags, "--bucket", "default")["requests"] == 300
+    ours, theirs = (each.connect().get(b"document::000000007") for each in (saekin, memcached))
+    assert ours == theirs and len(ours) > 10_000 and json.loads(ours)["status"] != 100_000
+    assert "no bucket other" in bench(saekin, *flags, "--bucket", "other").stderr

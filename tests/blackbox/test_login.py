@@ -44,7 +44,7 @@ def test_each_source_guards_every_protocol(start, users, source):
 
 
 def test_binary_allows_nothing_else_before_login(guarded):
-    allowed = {Op.VERSION, Op.SASL_LIST, Op.SASL_AUTH, Op.SASL_STEP}
+    allowed = {Op.VERSION, Op.HELLO, Op.SASL_LIST, Op.SASL_AUTH, Op.SASL_STEP}
     for opcode in set(range(0x30)) - allowed:
         for request in (frame(opcode), frame(opcode, b"key"), store(b"key", b"1", opcode)):
             client = guarded.connect()

@@ -33,7 +33,7 @@ std::vector<Status> statuses_in(std::string_view replies) {
 Buffer varied_stream() {
   Buffer stream;
   add_request(stream, Opcode::set, 8, "1001::주문", "value");
-  add_request(stream, static_cast<Opcode>(0x1f), 3, "hello", "features");
+  add_request(stream, static_cast<Opcode>(0x1b), 3, "unknown", "opcode");
   for (size_t index = 0; index < BinarySession::Requests::size_max + 1; ++index) {
     add_request(stream, Opcode::getkq, 0, "missing");
   }

@@ -36,7 +36,8 @@ class Peer {
   Options options_;
   Statistics statistics_{options_, store};
   Credentials credentials_{options_};
-  Context context_{{options_, store, statistics_, credentials_}};
+  Bucket bucket_{options_};
+  Context context_{{options_, store, statistics_, credentials_, bucket_}};
   Batches batches_;
   Session session_;
 };

@@ -28,11 +28,15 @@ Status status_of(Outcome outcome) {
       return Status::not_found;
     case Outcome::exists:
     case Outcome::cas_differs:
+    case Outcome::locked:
+    case Outcome::contended:
       return Status::exists;
     case Outcome::not_stored:
+    case Outcome::outgrown:
     case Outcome::conflict:  // a CAS loop would retry `exists` for ever
       return Status::not_stored;
     case Outcome::invalid:
+    case Outcome::not_locked:
       return Status::invalid_arguments;
     case Outcome::too_large:
       return Status::too_large;
@@ -95,7 +99,7 @@ struct Exchange {
 
   void reply_hit(Frame frame, const storage::Item& item) const {
     const BigEndian flags(item.flags());
-    frame.cas = item.cas;
+    frame.cas = item.shown_cas(context.store.now());
     frame.extras = flags.view();
     if (request.command == Command::touch) {
       write_frame(output, frame);
@@ -112,7 +116,7 @@ struct Exchange {
 
   void write(WriteMode mode) const {
     if (request.verdict == Verdict::oversized) {
-      reply(context.commands.refuse_oversized(key, mode));
+      reply(context.commands.refuse_oversized(key, {.mode = mode}));
       return;
     }
     storage::Write write{.mode = mode, .contents = {request.frame.value}, .cas = request.cas()};

@@ -1,7 +1,6 @@
 #include "server/dialects/binary/session.h"
 
-#include <algorithm>
-
+#include "protocol/couchbase/codes.h"
 #include "server/dialects/binary/handlers.h"
 #include "server/dialects/login.h"
 
@@ -15,6 +14,12 @@ using protocol::binary::Verdict;
 
 bool is_login(const Request& request) {
   return request.command == Command::sasl_auth || request.command == Command::sasl_step;
+}
+
+bool is_hello(const Request& request) {
+  return request.verdict == Verdict::unknown_opcode &&
+         static_cast<uint8_t>(request.frame.opcode) ==
+             static_cast<uint8_t>(protocol::couchbase::Opcode::hello);
 }
 
 // Answers a frame after which the stream cannot go on, and says what was wrong with it.
@@ -38,11 +43,9 @@ std::string_view reject(const Request& request, protocol::Buffer& output) {
 
 Progress BinarySession::serve(std::string_view input, Requests& batch, Context& context,
                               protocol::Buffer& output) {
-  size_t position = bytes_to_skip_;
+  size_t position = skipper_.start();
   const auto pause = [&](Pause reason, std::string_view complaint = {}) {
-    const size_t consumed_bytes = std::min(position, input.size());
-    bytes_to_skip_ = position - consumed_bytes;
-    return Progress{consumed_bytes, reason, complaint};
+    return Progress{skipper_.stop_at(position, input), reason, complaint};
   };
 
   while (position < input.size()) {
@@ -51,6 +54,10 @@ Progress BinarySession::serve(std::string_view input, Requests& batch, Context& 
       const Request& request = batch.requests[index];
       if (request.verdict == Verdict::incomplete) {
         return pause(Pause::needs_input);
+      }
+      if (is_hello(request)) {
+        has_met_hello_ = true;
+        return pause(Pause::turn_over);
       }
       if (is_turn_over(position, output.size(), context)) {
         return pause(Pause::turn_over);

@@ -21,12 +21,17 @@ class BinarySession {
   Progress serve(std::string_view input, Requests& batch, Context& context,
                  protocol::Buffer& output);
 
+  bool is_admitted() const { return admitted_; }
+  // If so, it has stopped just before that, and the rest is for Couchbase's dialect.
+  bool has_met_hello() const { return has_met_hello_; }
+
  private:
   void fill_batch(std::string_view input, const storage::Store& store, Requests& batch) const;
   bool may_run(const protocol::binary::Request& request) const;
 
-  size_t bytes_to_skip_ = 0;  // the rest of a frame that was answered before it had all arrived
+  Skipper skipper_;
   bool admitted_;
+  bool has_met_hello_ = false;
 };
 
 }  // namespace saekin::server

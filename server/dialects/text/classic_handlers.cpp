@@ -15,6 +15,8 @@ std::string_view reply_to_store(Outcome outcome, bool is_cas) {
       return is_cas ? "NOT_FOUND" : "NOT_STORED";
     case Outcome::cas_differs:
       return "EXISTS";
+    case Outcome::locked:
+      return is_cas ? "EXISTS" : "NOT_STORED";
     default:
       return "NOT_STORED";
   }
@@ -24,7 +26,7 @@ void send_item(const TextExchange& exchange, const storage::Item& item) {
   const auto& [request, context, output] = exchange;
   write(output, "VALUE "sv, request.key, ' ', item.flags(), ' ', item.value_bytes());
   if (request.command == Command::gets || request.command == Command::gats) {
-    write(output, ' ', item.cas);
+    write(output, ' ', item.shown_cas(context.store.now()));
   }
   write_line(output);
   exchange.send_value(item);
@@ -67,9 +69,10 @@ void handle_store(const TextExchange& exchange, const storage::Key& key, storage
       .contents = {request.data, request.client_flags, exchange.expiry_after(request.lifetime)},
       .cas = is_cas ? std::optional(request.number) : std::nullopt};
   const storage::Result result = request.verdict == Verdict::oversized
-                                     ? context.commands.refuse_oversized(key, mode)
+                                     ? context.commands.refuse_oversized(key, write)
                                      : context.commands.write(key, write);
-  if (!exchange.reply_if_error(result.outcome, result.refusal)) {
+  if (result.outcome == Outcome::locked ||
+      !exchange.reply_if_error(result.outcome, result.refusal)) {
     exchange.reply(reply_to_store(result.outcome, is_cas));
   }
 }

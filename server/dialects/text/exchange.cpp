@@ -16,6 +16,7 @@ bool TextExchange::reply_if_error(storage::Outcome outcome, const storage::Refus
       reply(errors::no_memory);
       return true;
     case storage::Outcome::disk_full:
+    case storage::Outcome::locked:
       reply("SERVER_ERROR ", refusal.explain());
       return true;
     case storage::Outcome::invalid:

@@ -32,7 +32,7 @@ void write_metadump_line(const Item& item, UnixTime now, protocol::Buffer& outpu
   write(output, "key=");
   write_percent_encoded(output, item.key());
   write(output, " exp=", item.expiry == storage::never ? -1 : int64_t{item.expiry});
-  write(output, " la=", now - item.usage.idle_seconds(now), " cas=", item.cas);
+  write(output, " la=", now - item.usage.idle_seconds(now), " cas=", item.shown_cas(now));
   write(output, " fetch=", item.usage.fetched ? "yes" : "no", " cls=", item_class);
   write(output, " size=", item.total_bytes(), " flags=", item.flags(), '\n');
 }

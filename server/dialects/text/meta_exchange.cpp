@@ -49,7 +49,7 @@ void MetaExchange::write_flags(const MetaFacts& facts) const {
 }
 
 void MetaExchange::answer(const storage::Result& result, const MetaFacts& facts) const {
-  if (reply_if_error(result.outcome, result.refusal)) {
+  if (result.outcome != Outcome::locked && reply_if_error(result.outcome, result.refusal)) {
     return;
   }
   switch (result.outcome) {
@@ -64,6 +64,9 @@ void MetaExchange::answer(const storage::Result& result, const MetaFacts& facts)
       break;
     case Outcome::cas_differs:
       write(output, "EX");
+      break;
+    case Outcome::locked:
+      write(output, flags_.has('C') || request.command == Command::meta_delete ? "EX" : "NS");
       break;
     default:
       write(output, "NS");

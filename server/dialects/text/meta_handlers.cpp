@@ -32,6 +32,7 @@ UnixTime expiry_seen_by_t(const MetaExchange& exchange, UnixTime before, UnixTim
 void send_hit(const MetaExchange& exchange, const storage::Fetched& fetched) {
   const storage::Item& item = *fetched.item;
   protocol::Buffer& output = exchange.output;
+  const uint64_t cas = item.shown_cas(exchange.context.store.now());
   const bool sends_value = exchange.flags().has('v') && exchange.cas() != item.cas;
   if (sends_value) {
     write(output, "VA ", item.value_bytes());
@@ -39,7 +40,7 @@ void send_hit(const MetaExchange& exchange, const storage::Fetched& fetched) {
     write(output, "HD");
   }
   exchange.write_flags(
-      {.cas = item.cas,
+      {.cas = cas,
        .value_bytes = item.value_bytes(),
        .client_flags = item.flags(),
        .expiry = expiry_seen_by_t(exchange, fetched.expiry_before, item.expiry, fetched.created),
@@ -120,7 +121,7 @@ void meta_set(const MetaExchange& exchange) {
       !context.store.fits(exchange.key(), request.data.size(), write.contents.flags)) {
     // Unlike the other protocols, this one takes the old value away after a replace too.
     const WriteMode refused_as = mode == WriteMode::replace ? WriteMode::set : *mode;
-    return exchange.answer(context.commands.refuse_oversized(exchange.key(), refused_as));
+    return exchange.answer(context.commands.refuse_oversized(exchange.key(), {refused_as}));
   }
 
   const storage::Result result = context.commands.write(exchange.key(), write);
@@ -200,7 +201,7 @@ void meta_debug(const MetaExchange& exchange) {
   write(output, "ME ");
   write_stored_key(output, exchange.key().bytes, item->usage);
   write_line(output, " exp=", lifetime_left(item->expiry, now),
-             " la=", item->usage.idle_seconds(now), " cas=", item->cas,
+             " la=", item->usage.idle_seconds(now), " cas=", item->shown_cas(now),
              " fetch=", item->usage.fetched ? "yes" : "no", " cls=", item_class,
              " size=", item->total_bytes());
 }

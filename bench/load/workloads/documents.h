@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "bench/load/settings.h"
+#include "bench/load/workloads/workload.h"
+
+namespace saekin::load {
+
+// Stores JSON documents of 10 KB.
+std::unique_ptr<Workload> make_document_fill(const Settings& settings);
+// Changes the field in the middle of one.
+std::unique_ptr<Workload> make_editing(const Settings& settings);
+
+}  // namespace saekin::load

@@ -1,0 +1,77 @@
+// The numbers of Couchbase's data protocol, which extends memcached's binary one.
+
+#pragma once
+
+#include <cstdint>
+
+namespace saekin::protocol::couchbase {
+
+// Those that memcached's protocol lacks.
+enum class Opcode : uint8_t {
+  hello = 0x1f,
+  select_bucket = 0x89,
+  observe_sequence = 0x91,
+  get_and_lock = 0x94,
+  unlock = 0x95,
+  get_meta = 0xa0,
+  get_cluster_config = 0xb5,
+  lookup_in = 0xd0,
+  mutate_in = 0xd1,
+  get_error_map = 0xfe,
+};
+
+enum class Status : uint16_t {
+  success = 0x00,
+  not_found = 0x01,
+  exists = 0x02,
+  too_large = 0x03,
+  invalid_arguments = 0x04,
+  not_stored = 0x05,
+  not_a_number = 0x06,
+  not_my_vbucket = 0x07,
+  no_bucket = 0x08,
+  locked = 0x09,
+  not_locked = 0x0e,
+  auth_failure = 0x20,
+  auth_continue = 0x21,
+  no_access = 0x24,
+  unknown_frame_info = 0x80,
+  unknown_command = 0x81,
+  out_of_memory = 0x82,
+  not_supported = 0x83,
+  temporary_failure = 0x86,
+  durability_not_available = 0xa0,
+
+  path_not_found = 0xc0,
+  path_mismatch = 0xc1,
+  path_invalid = 0xc2,
+  path_too_big = 0xc3,
+  document_too_deep = 0xc4,
+  value_invalid = 0xc5,
+  not_json = 0xc6,
+  number_too_big = 0xc7,
+  delta_invalid = 0xc8,
+  path_exists = 0xc9,
+  value_too_deep = 0xca,
+  invalid_combination = 0xcb,
+  some_path_failed = 0xcc,
+  attribute_is_read_only = 0xd2,
+};
+
+// What a HELLO can be granted here.
+enum class Feature : uint16_t {
+  no_delay = 0x03,
+  mutation_tokens = 0x04,
+  extended_errors = 0x07,
+  select_bucket = 0x08,
+  json = 0x0b,
+  frame_infos = 0x10,
+  durability = 0x11,
+  preserve_expiry = 0x14,
+};
+
+enum class Durability : uint8_t { none, majority, persist_on_active, persist_to_majority };
+
+inline constexpr uint8_t json_datatype = 0x01;
+
+}  // namespace saekin::protocol::couchbase

@@ -1,0 +1,60 @@
+// The list of paths in a lookup_in or a mutate_in. Each is an operation, flags, the path's length
+// in 16 bits, for a mutation the value's length in 32, then the path, and any value.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "protocol/couchbase/request.h"
+
+namespace saekin::protocol::couchbase {
+
+inline constexpr size_t paths_max = 16;
+// What a list may take beside its values.
+inline constexpr size_t path_list_overhead_bytes_max = paths_max * (8 + 1024);
+
+enum class PathOperation : uint8_t {
+  get_whole = 0x00,
+  set_whole = 0x01,
+  remove_whole = 0x04,
+  get = 0xc5,
+  exists = 0xc6,
+  insert = 0xc7,
+  upsert = 0xc8,
+  remove = 0xc9,
+  replace = 0xca,
+  append = 0xcb,
+  prepend = 0xcc,
+  insert_at = 0xcd,
+  add_unique = 0xce,
+  counter = 0xcf,
+  get_count = 0xd2,
+};
+
+struct PathRequest {
+  PathOperation operation;
+  bool creates_parents = false;
+  bool is_attribute = false;  // the path is not in the body
+  std::string_view path{};
+  std::string_view value{};
+};
+
+enum class StoreSemantics : uint8_t { replace, upsert, insert };
+
+// Unless there is an objection, it has 1 to paths_max paths, whose operations suit the command.
+struct PathList {
+  Objection objection{};
+  std::vector<PathRequest> paths{};
+  StoreSemantics semantics = StoreSemantics::replace;
+  uint32_t lifetime = 0;
+  std::optional<uint32_t> flags{};
+};
+
+// Of a valid lookup_in or mutate_in. The views point into it.
+PathList parse_paths(const Request& request);
+
+}  // namespace saekin::protocol::couchbase

@@ -1,0 +1,243 @@
+#include "protocol/couchbase/request.h"
+
+#include <array>
+#include <initializer_list>
+
+#include "protocol/binary/frame.h"
+#include "protocol/couchbase/paths.h"
+#include "protocol/limits.h"
+
+namespace saekin::protocol::couchbase {
+namespace {
+
+using binary::header_bytes;
+
+constexpr char plain_magic = static_cast<char>(binary::Magic::request);
+constexpr char frame_infos_magic = 0x08;
+
+enum class Part : uint8_t { forbidden, optional, required };
+
+// What the frames of one command look like.
+struct Shape {
+  Command command = Command::unknown;
+  uint32_t extras_lengths = 0;  // a bit for each that is allowed
+  Part key = Part::forbidden;
+  Part value = Part::forbidden;
+  Part cas = Part::forbidden;
+  bool wants_key = false;
+  bool quiet = false;
+};
+
+constexpr uint32_t bytes(std::initializer_list<unsigned> lengths) {
+  uint32_t bits = 0;
+  for (const unsigned length : lengths) {
+    bits |= uint32_t{1} << length;
+  }
+  return bits;
+}
+
+constexpr std::array<Shape, 256> make_shapes() {
+  std::array<Shape, 256> shapes{};
+  const auto define = [&shapes](auto opcode, const Shape& shape) {
+    shapes[static_cast<size_t>(opcode)] = shape;
+  };
+  const auto define_quiet = [&shapes](binary::Opcode quiet, binary::Opcode loud) {
+    shapes[static_cast<size_t>(quiet)] = shapes[static_cast<size_t>(loud)];
+    shapes[static_cast<size_t>(quiet)].quiet = true;
+  };
+  using Old = binary::Opcode;
+  constexpr Part no = Part::forbidden;
+  constexpr Part may = Part::optional;
+  constexpr Part yes = Part::required;
+  constexpr uint32_t none = bytes({0});
+  constexpr bool with_key = true;
+
+  // clang-format off
+  //     opcode                       command                      extras        key  value CAS
+  define(Opcode::hello,              {Command::hello,              none,         may, may, no});
+  define(Old::sasl_list,             {Command::sasl_list,          none,         no,  no,  no});
+  define(Old::sasl_auth,             {Command::sasl_auth,          none,         yes, may, no});
+  define(Old::sasl_step,             {Command::sasl_step,          none,         yes, may, no});
+  define(Opcode::get_error_map,      {Command::get_error_map,      none,         no,  yes, no});
+  define(Opcode::select_bucket,      {Command::select_bucket,      none,         yes, no,  no});
+  define(Opcode::get_cluster_config, {Command::get_cluster_config, none,         no,  no,  no});
+  define(Old::noop,                  {Command::noop,               none,         no,  no,  no});
+  define(Old::version,               {Command::version,            none,         no,  no,  no});
+  define(Old::stat,                  {Command::stat,               none,         may, no,  no});
+  define(Old::quit,                  {Command::quit,               none,         no,  no,  no});
+  define(Opcode::observe_sequence,   {Command::observe_sequence,   none,         no,  yes, no});
+  define(Old::get,                   {Command::get,                none,         yes, no,  no});
+  define(Old::getk,                  {Command::get,                none,         yes, no,  no, with_key});
+  define(Old::gat,                   {Command::get_and_touch,      bytes({4}),   yes, no,  no});
+  define(Opcode::get_and_lock,       {Command::get_and_lock,       bytes({0, 4}), yes, no, no});
+  define(Old::touch,                 {Command::touch,              bytes({4}),   yes, no,  no});
+  define(Opcode::unlock,             {Command::unlock,             none,         yes, no,  yes});
+  define(Opcode::get_meta,           {Command::get_meta,           bytes({0, 1}), yes, no, no});
+  define(Opcode::lookup_in,          {Command::lookup_in,          bytes({0, 1}), yes, may, no});
+  define(Old::set,                   {Command::set,                bytes({8}),   yes, may, may});
+  define(Old::add,                   {Command::add,                bytes({8}),   yes, may, no});
+  define(Old::replace,               {Command::replace,            bytes({8}),   yes, may, may});
+  define(Old::append,                {Command::append,             none,         yes, may, may});
+  define(Old::prepend,               {Command::prepend,            none,         yes, may, may});
+  define(Old::remove,                {Command::remove,             none,         yes, no,  may});
+  define(Old::increment,             {Command::increment,          bytes({20}),  yes, no,  no});
+  define(Old::decrement,             {Command::decrement,          bytes({20}),  yes, no,  no});
+  define(Opcode::mutate_in,          {Command::mutate_in, bytes({0, 1, 4, 5, 8, 9}), yes, may, may});
+  // clang-format on
+
+  define_quiet(Old::quitq, Old::quit);
+  define_quiet(Old::getq, Old::get);
+  define_quiet(Old::getkq, Old::getk);
+  define_quiet(Old::gatq, Old::gat);
+  define_quiet(Old::setq, Old::set);
+  define_quiet(Old::addq, Old::add);
+  define_quiet(Old::replaceq, Old::replace);
+  define_quiet(Old::appendq, Old::append);
+  define_quiet(Old::prependq, Old::prepend);
+  define_quiet(Old::removeq, Old::remove);
+  define_quiet(Old::incrementq, Old::increment);
+  define_quiet(Old::decrementq, Old::decrement);
+
+  // Flushes, verbosity, settings, replica reads, observe by key, collections, and scans.
+  for (const int opcode :
+       {0x08, 0x18, 0x1b, 0x23, 0x24, 0x83, 0x92, 0xba, 0xbb, 0xda, 0xdb, 0xdc}) {
+    define(opcode, {Command::unsupported});
+  }
+  return shapes;
+}
+
+constexpr std::array<Shape, 256> shapes_by_opcode = make_shapes();
+
+bool allows(Part part, bool is_present) {
+  return part != (is_present ? Part::forbidden : Part::required);
+}
+
+// Of the parts of a frame, as its header gives them.
+struct Sizes {
+  explicit Sizes(const char* header) : lengths(binary::read_lengths(header)) {
+    if (header[0] == frame_infos_magic) {
+      frame_infos = static_cast<uint8_t>(header[2]);
+      lengths.key = static_cast<uint8_t>(header[3]);
+    }
+  }
+
+  bool consistent() const { return frame_infos + lengths.extras + lengths.key <= lengths.body; }
+  size_t value() const { return lengths.value() - frame_infos; }
+
+  binary::Lengths lengths;
+  size_t frame_infos = 0;
+};
+
+Objection judge_header(const Shape& shape, const Sizes& sizes, uint8_t datatype, bool has_cas) {
+  const size_t extras = sizes.lengths.extras;
+  if (shape.command == Command::unknown) {
+    return {Status::unknown_command, "the opcode is unknown"};
+  }
+  if (shape.command == Command::unsupported) {
+    return {Status::not_supported, "the command is not supported"};
+  }
+  if (extras >= 32 || ((shape.extras_lengths >> extras) & 1U) == 0 ||
+      !allows(shape.key, sizes.lengths.key != 0) || !allows(shape.value, sizes.value() != 0)) {
+    return {Status::invalid_arguments, "the extras, key or value do not suit the command"};
+  }
+  if (sizes.lengths.key > key_bytes_max && shape.command != Command::hello) {
+    return {Status::invalid_arguments, "the key is over 250 bytes"};
+  }
+  if (!allows(shape.cas, has_cas)) {
+    return {Status::invalid_arguments, has_cas ? "the command takes no CAS" : "a CAS is needed"};
+  }
+  if (datatype > json_datatype) {
+    return {Status::invalid_arguments, "compression and extended attributes were not granted"};
+  }
+  return {};
+}
+
+Objection read_durability(std::string_view data, Request& request) {
+  if ((data.size() != 1 && data.size() != 3) || !is_mutation(request.command)) {
+    return {Status::invalid_arguments, "the durability is malformed, or not for this command"};
+  }
+  request.durability = static_cast<Durability>(data[0]);  // a timeout may follow
+  if (request.durability == Durability::none ||
+      request.durability > Durability::persist_to_majority) {
+    return {Status::durability_not_available, "the durability level is unknown"};
+  }
+  return {};
+}
+
+// Each is a byte, with its id above its length, and then its data.
+Objection read_frame_infos(std::string_view infos, Request& request) {
+  enum Id : uint8_t { barrier = 0, durability = 1, preserve_expiry = 5 };
+  while (!infos.empty()) {
+    const unsigned id = static_cast<uint8_t>(infos[0]) / 16U;
+    const size_t length = static_cast<uint8_t>(infos[0]) % 16U;
+    const std::string_view data = infos.substr(1, length);
+    if (id != barrier && id != durability && id != preserve_expiry) {
+      return {Status::unknown_frame_info, "a frame info is unknown"};
+    }
+    if (data.size() != length || (id != durability && length != 0)) {
+      return {Status::invalid_arguments, "a frame info has the wrong length"};
+    }
+    if (const Objection objection =
+            id == durability ? read_durability(data, request) : Objection()) {
+      return objection;
+    }
+    request.preserves_expiry |= id == preserve_expiry;
+    infos.remove_prefix(1 + length);
+  }
+  return {};
+}
+
+Request judged(Request request, Verdict verdict, const Objection& objection) {
+  request.verdict = verdict;
+  request.objection = objection;
+  return request;
+}
+
+}  // namespace
+
+Request parse_request(std::string_view input, size_t value_bytes_max) {
+  if (!input.empty() && input[0] != plain_magic && input[0] != frame_infos_magic) {
+    return judged({}, Verdict::broken, {.reason = "it is not in the binary protocol"});
+  }
+  if (input.size() < header_bytes) {
+    return {};
+  }
+  const binary::Frame header = binary::read_header(input.data());
+  const Shape& shape = shapes_by_opcode[static_cast<size_t>(header.opcode)];
+  const Sizes sizes(input.data());
+  Request request{.frame_bytes = sizes.lengths.frame(),
+                  .command = shape.command,
+                  .opcode = static_cast<uint8_t>(header.opcode),
+                  .quiet = shape.quiet,
+                  .wants_key = shape.wants_key,
+                  .vbucket = static_cast<uint16_t>(header.status),
+                  .opaque = header.opaque,
+                  .cas = header.cas != 0 ? std::optional(header.cas) : std::nullopt};
+
+  if (!sizes.consistent()) {
+    return judged(request, Verdict::broken,
+                  {Status::invalid_arguments, "its key and extras are longer than its body"});
+  }
+  const auto datatype = static_cast<uint8_t>(input[5]);
+  if (const Objection objection = judge_header(shape, sizes, datatype, header.cas != 0)) {
+    return judged(request, Verdict::refused, objection);
+  }
+  const bool has_paths = shape.command == Command::lookup_in || shape.command == Command::mutate_in;
+  if (sizes.value() > value_bytes_max + (has_paths ? path_list_overhead_bytes_max : 0)) {
+    return judged(request, Verdict::refused, {Status::too_large, too_large_reason});
+  }
+  if (input.size() < request.frame_bytes) {
+    return {};
+  }
+
+  const std::string_view body = input.substr(header_bytes, sizes.lengths.body);
+  if (const Objection objection = read_frame_infos(body.substr(0, sizes.frame_infos), request)) {
+    return judged(request, Verdict::refused, objection);
+  }
+  request.extras = body.substr(sizes.frame_infos, sizes.lengths.extras);
+  request.key = body.substr(sizes.frame_infos + sizes.lengths.extras, sizes.lengths.key);
+  request.value = body.substr(body.size() - sizes.value());
+  return judged(request, Verdict::valid, {});
+}
+
+}  // namespace saekin::protocol::couchbase

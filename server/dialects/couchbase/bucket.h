@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "server/dialects/entrance.h"
+#include "server/setup/options.h"
+
+namespace saekin::server {
+
+// The store as Couchbase's clients see it. Thread-safe.
+//
+// Its vbuckets mean nothing but that clients need some. They share one uuid, which is new in each
+// run, and one series of sequence numbers, which are the CAS values of this dialect's writes.
+class Bucket {
+ public:
+  static constexpr uint16_t vbuckets = 1024;
+
+  explicit Bucket(const Options& options);
+
+  const std::string& name() const { return options_.bucket; }
+  uint64_t uuid() const { return uuid_; }
+
+  // A cluster of this one node, which sends the client back the way it came.
+  std::string cluster_config(const Entrance& entrance, bool is_selected) const;
+
+  uint64_t last_sequence_number() const { return last_sequence_number_; }
+  void note_sequence_number(uint64_t number);
+
+ private:
+  const Options& options_;
+  const uint64_t uuid_;
+  std::atomic<uint64_t> last_sequence_number_{0};
+};
+
+}  // namespace saekin::server

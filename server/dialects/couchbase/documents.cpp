@@ -1,0 +1,171 @@
+#include "server/dialects/couchbase/documents.h"
+
+#include <utility>
+
+#include "protocol/binary/request.h"
+#include "server/dialects/couchbase/subdocuments.h"
+
+namespace saekin::server::couchbase {
+namespace {
+
+using protocol::pack_big_endian;
+using storage::Key;
+using storage::Outcome;
+using storage::WriteMode;
+
+constexpr uint32_t usual_lock_seconds = 15;
+
+// A quiet read reports only hits.
+void send_document(const Exchange& exchange, const Key& key, storage::LockedItem item) {
+  const auto& [request, client, context, output] = exchange;
+  if (!item) {
+    return request.quiet ? void() : exchange.fail({Status::not_found});
+  }
+  const Document document = exchange.copy(key, std::move(item));
+  const uint64_t cas = request.command == Command::get_and_lock ? document.cas : document.shown_cas;
+  exchange.reply({.cas = cas,
+                  .extras = pack_big_endian(document.flags),
+                  .key = request.wants_key ? request.key : "",
+                  .value = document.body.text(),
+                  .is_json = client.features.json && document.body.is_json()});
+}
+
+void fetch(const Exchange& exchange, const Key& key, const storage::Fetch& fetch) {
+  storage::Fetched fetched = exchange.context.commands.fetch(key, fetch);
+  if (fetched.refusal) {
+    exchange.fail(fetched.outcome, fetched.refusal);
+  } else if (fetched.item && !fetch.wants_value) {
+    exchange.reply({.cas = fetched.item->cas});
+  } else {
+    send_document(exchange, key, std::move(fetched.item));
+  }
+}
+
+void touch(const Exchange& exchange, const Key& key) {
+  fetch(exchange, key,
+        {.may_claim = false,
+         .wants_value = exchange.request.command == Command::get_and_touch,
+         .new_expiry = exchange.expiry_after(exchange.request.extra_at<uint32_t>(0)),
+         .new_expiry_changes_cas = true});
+}
+
+void lock(const Exchange& exchange, const Key& key) {
+  const Request& request = exchange.request;
+  const uint32_t seconds = request.extras.empty() ? 0 : request.extra_at<uint32_t>(0);
+  const bool is_in_range = seconds != 0 && seconds <= storage::Usage::lock_seconds_max;
+  fetch(exchange, key,
+        {.may_claim = false, .lock_seconds = is_in_range ? seconds : usual_lock_seconds});
+}
+
+void unlock(const Exchange& exchange, const Key& key) {
+  const storage::Result result = exchange.context.store.unlock(key, exchange.request.cas.value());
+  result.outcome == Outcome::ok ? exchange.reply() : exchange.fail(result.outcome, result.refusal);
+}
+
+// The CAS stands in for a count of revisions. A datatype follows if the request's version is 2.
+void send_metadata(const Exchange& exchange, const Key& key) {
+  storage::LockedItem item = exchange.context.store.peek(key);
+  if (!item) {
+    return exchange.fail({Status::not_found});
+  }
+  const Document document = exchange.copy(key, std::move(item));
+  constexpr uint32_t not_deleted = 0;
+  std::string extras = pack_big_endian(not_deleted, document.flags, document.expiry, document.cas);
+  if (exchange.request.extras == "\x02") {
+    extras += pack_big_endian(document.body.is_json() ? json_datatype : uint8_t{0});
+  }
+  exchange.reply({.cas = document.shown_cas, .extras = extras});
+}
+
+void write(const Exchange& exchange, const Key& key, WriteMode mode) {
+  const Request& request = exchange.request;
+  storage::Write write{.mode = mode,
+                       .contents = {request.value},
+                       .cas = request.cas,
+                       .keeps_expiry = request.preserves_expiry,
+                       .marks = {.kept = true}};
+  if (!is_concatenation(mode)) {
+    write.contents.flags = request.extra_at<uint32_t>(0);
+    write.contents.expiry = exchange.expiry_after(request.extra_at<uint32_t>(4));
+  }
+  exchange.prepare_to_write(key);
+  exchange.reply_to_write(exchange.context.commands.write(key, write), {}, mode == WriteMode::add);
+}
+
+void count(const Exchange& exchange, const Key& key, storage::Direction direction) {
+  const Request& request = exchange.request;
+  storage::Count count{
+      .direction = direction, .delta = request.extra_at<uint64_t>(0), .marks = {.kept = true}};
+  if (const auto lifetime = request.extra_at<uint32_t>(16);
+      lifetime != protocol::binary::do_not_create) {
+    count.initial = request.extra_at<uint64_t>(8);
+    count.expiry = exchange.expiry_after(lifetime);
+  }
+  exchange.prepare_to_write(key);
+  const storage::Result result = exchange.context.commands.count(key, count);
+  exchange.reply_to_write(result, pack_big_endian(result.number));
+}
+
+// The reply waits for a sync, and so can say that all is persisted.
+void observe_sequence(const Exchange& exchange) {
+  const auto& [request, client, context, output] = exchange;
+  const uint64_t uuid = context.bucket.uuid();
+  if (request.value != pack_big_endian(uuid)) {
+    return exchange.fail({Status::not_found, "the token is from an earlier run of the server"});
+  }
+  context.turn_needs_sync = true;
+  constexpr uint8_t without_failover = 0;
+  const uint64_t last = context.bucket.last_sequence_number();
+  exchange.reply({.value = pack_big_endian(without_failover, request.vbucket, uuid, last, last)});
+}
+
+}  // namespace
+
+void handle_document_request(const Exchange& exchange) {
+  const Key key = exchange.context.store.key(exchange.request.key);
+  switch (exchange.request.command) {
+    case Command::get:
+      return send_document(exchange, key, exchange.context.commands.get(key));
+    case Command::get_and_touch:
+    case Command::touch:
+      return touch(exchange, key);
+    case Command::get_and_lock:
+      return lock(exchange, key);
+    case Command::unlock:
+      return unlock(exchange, key);
+    case Command::get_meta:
+      return send_metadata(exchange, key);
+    case Command::set:
+      return write(exchange, key, WriteMode::set);
+    case Command::add:
+      return write(exchange, key, WriteMode::add);
+    case Command::replace:
+      return write(exchange, key, WriteMode::replace);
+    case Command::append:
+      return write(exchange, key, WriteMode::append);
+    case Command::prepend:
+      return write(exchange, key, WriteMode::prepend);
+    case Command::remove:
+      return remove_document(exchange, key);
+    case Command::increment:
+      return count(exchange, key, storage::Direction::up);
+    case Command::decrement:
+      return count(exchange, key, storage::Direction::down);
+    case Command::lookup_in:
+      return lookup_in(exchange, key);
+    case Command::mutate_in:
+      return mutate_in(exchange, key);
+    default:
+      return observe_sequence(exchange);
+  }
+}
+
+// Nothing is left of the document, but its removal has a CAS like any other write.
+void remove_document(const Exchange& exchange, const Key& key) {
+  Context& context = exchange.context;
+  storage::Result result = context.commands.remove(key, exchange.request.cas);
+  result.cas = context.store.draw_cas(key, context.bucket.last_sequence_number());
+  exchange.reply_to_write(result);
+}
+
+}  // namespace saekin::server::couchbase

@@ -1,0 +1,113 @@
+#include "server/dialects/couchbase/exchange.h"
+
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+namespace saekin::server::couchbase {
+namespace {
+
+using storage::Outcome;
+
+Status status_of(Outcome outcome, bool inserts) {
+  switch (outcome) {
+    case Outcome::ok:
+      break;
+    case Outcome::not_found:
+      return Status::not_found;
+    case Outcome::exists:
+    case Outcome::cas_differs:
+      return Status::exists;
+    case Outcome::not_stored:
+      return Status::not_stored;
+    case Outcome::locked:
+      return Status::locked;
+    case Outcome::not_locked:
+      return Status::not_locked;
+    case Outcome::contended:
+      return Status::temporary_failure;
+    case Outcome::outgrown:
+    case Outcome::too_large:
+      return Status::too_large;
+    case Outcome::not_a_number:
+      return Status::not_a_number;
+    case Outcome::no_memory:
+    case Outcome::disk_full:
+      return Status::out_of_memory;
+    case Outcome::conflict:  // to other writes, `exists` would mean a CAS that is worth retrying
+      return inserts ? Status::exists : Status::invalid_arguments;
+    case Outcome::invalid:
+      return Status::invalid_arguments;
+  }
+  return Status::success;
+}
+
+// For a client that knows only the statuses that came before extended errors.
+Status older_status(Status status, Command command) {
+  if (status == Status::locked || status == Status::not_locked) {
+    const bool is_about_lock = command == Command::get_and_lock || command == Command::unlock;
+    return is_about_lock ? Status::temporary_failure : Status::exists;
+  }
+  return status;
+}
+
+bool has_no_older_form(Status status) {
+  return status == Status::no_bucket || status == Status::no_access ||
+         status == Status::durability_not_available;
+}
+
+}  // namespace
+
+Document Exchange::copy(const storage::Key& key, storage::LockedItem item) const {
+  const storage::LockedItem held = std::move(item);  // a parameter may outlive the call
+  client.document_bytes_this_turn += held->value_bytes();
+  return Document::of(key, *held, context.store.now());
+}
+
+void Exchange::reply(Reply reply) const {
+  reply.is_json &= client.features.json;
+  write_reply(output, request, reply);
+}
+
+void Exchange::fail(const Objection& objection) const {
+  Status status = objection.status;
+  if (!client.features.extended_errors) {
+    status = older_status(status, request.command);
+    client.is_finished |= needs_bucket(request.command) && has_no_older_form(status);
+  }
+  if (objection.reason.empty()) {
+    return reply({status});
+  }
+  const nlohmann::json error{{"error", {{"context", objection.reason}}}};
+  reply({.status = status, .value = error.dump(), .is_json = true});
+}
+
+void Exchange::fail(Outcome outcome, const storage::Refusal& refusal, bool inserts) const {
+  const Status status = status_of(outcome, inserts);
+  if (refusal) {
+    fail({status, refusal.explain()});
+  } else {
+    fail({status, status == Status::too_large ? too_large_reason : ""});
+  }
+}
+
+void Exchange::prepare_to_write(const storage::Key& key) const {
+  context.store.draw_cas(key, context.bucket.last_sequence_number());
+}
+
+void Exchange::reply_to_write(const storage::Result& result, std::string_view value,
+                              bool inserts) const {
+  if (result.outcome != Outcome::ok) {
+    return fail(result.outcome, result.refusal, inserts);
+  }
+  context.bucket.note_sequence_number(result.cas);
+  context.turn_needs_sync |= request.durability > Durability::majority;
+  if (!request.quiet) {
+    const std::string token = client.features.mutation_tokens
+                                  ? protocol::pack_big_endian(context.bucket.uuid(), result.cas)
+                                  : "";
+    reply({.cas = result.cas, .extras = token, .value = value});
+  }
+}
+
+}  // namespace saekin::server::couchbase

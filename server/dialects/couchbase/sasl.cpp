@@ -1,0 +1,72 @@
+#include "server/dialects/couchbase/sasl.h"
+
+#include <optional>
+#include <string>
+
+#include "protocol/sasl_plain.h"
+#include "protocol/scram.h"
+#include "server/dialects/login.h"
+
+namespace saekin::server::couchbase {
+namespace {
+
+std::optional<ScramHash> hash_of(std::string_view mechanism) {
+  if (mechanism == "SCRAM-SHA512") {
+    return ScramHash::sha512;
+  }
+  if (mechanism == "SCRAM-SHA256") {
+    return ScramHash::sha256;
+  }
+  return mechanism == "SCRAM-SHA1" ? std::optional(ScramHash::sha1) : std::nullopt;
+}
+
+// A user who is named like the bucket need not select it.
+void admit(const Exchange& exchange, std::string_view user, std::string_view last_message = {}) {
+  exchange.client.is_admitted = true;
+  exchange.client.has_bucket = user == exchange.context.bucket.name();
+  exchange.reply({.value = last_message});
+}
+
+void turn_away(const Exchange& exchange) {
+  exchange.client.is_admitted = !exchange.context.credentials.requires_login();
+  exchange.fail({Status::auth_failure});
+}
+
+}  // namespace
+
+void begin_login(const Exchange& exchange) {
+  const auto& [request, client, context, output] = exchange;
+  const std::optional<ScramHash> hash = hash_of(request.key);
+  const bool is_short = request.value.size() <= login_bytes_max;
+  const auto opening =
+      hash && is_short ? protocol::parse_scram_opening(request.value) : std::nullopt;
+  const auto plain =
+      request.key == "PLAIN" ? protocol::parse_sasl_plain(request.value) : std::nullopt;
+  client.login.reset();
+
+  if (!context.credentials.requires_login()) {
+    admit(exchange, opening ? opening->user : plain.value_or(protocol::Login()).user);
+  } else if (opening) {
+    client.is_admitted = false;
+    client.login = std::make_unique<ScramLogin>(*hash, *opening);
+    exchange.reply({.status = Status::auth_continue, .value = client.login->challenge()});
+  } else if (check_login(plain, context)) {
+    admit(exchange, plain->user);
+  } else {
+    turn_away(exchange);
+  }
+}
+
+void continue_login(const Exchange& exchange) {
+  const std::unique_ptr<ScramLogin> login = std::move(exchange.client.login);
+  const auto answer = protocol::parse_scram_answer(exchange.request.value);
+  std::optional<std::string> verdict;
+  if (login && answer) {
+    const auto users = exchange.context.credentials.users();
+    verdict = login->verify(*answer, users->scram_keys(login->user(), login->hash()));
+  }
+  count_login(verdict.has_value(), exchange.context);
+  verdict ? admit(exchange, login->user(), *verdict) : turn_away(exchange);
+}
+
+}  // namespace saekin::server::couchbase

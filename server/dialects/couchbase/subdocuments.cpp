@@ -1,0 +1,191 @@
+#include "server/dialects/couchbase/subdocuments.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "protocol/couchbase/paths.h"
+#include "server/dialects/couchbase/documents.h"
+
+namespace saekin::server::couchbase {
+namespace {
+
+using protocol::pack_big_endian;
+using storage::json::Answer;
+using storage::json::Fault;
+using storage::json::Mutation;
+using storage::json::Query;
+
+Status status_of(Fault fault) {
+  switch (fault) {
+    case Fault::none:
+      break;
+    case Fault::path_not_found:
+      return Status::path_not_found;
+    case Fault::path_mismatch:
+      return Status::path_mismatch;
+    case Fault::path_invalid:
+      return Status::path_invalid;
+    case Fault::path_too_big:
+      return Status::path_too_big;
+    case Fault::path_exists:
+      return Status::path_exists;
+    case Fault::not_json:
+      return Status::not_json;
+    case Fault::document_too_deep:
+      return Status::document_too_deep;
+    case Fault::value_invalid:
+      return Status::value_invalid;
+    case Fault::value_too_deep:
+      return Status::value_too_deep;
+    case Fault::number_too_big:
+      return Status::number_too_big;
+    case Fault::delta_invalid:
+      return Status::delta_invalid;
+  }
+  return Status::success;
+}
+
+Query::Kind query_kind_of(PathOperation operation) {
+  switch (operation) {
+    case PathOperation::get:
+      return Query::Kind::get;
+    case PathOperation::exists:
+      return Query::Kind::exists;
+    case PathOperation::get_count:
+      return Query::Kind::count;
+    default:
+      return Query::Kind::whole;
+  }
+}
+
+Mutation::Kind mutation_kind_of(PathOperation operation) {
+  switch (operation) {
+    case PathOperation::insert:
+      return Mutation::Kind::insert;
+    case PathOperation::upsert:
+      return Mutation::Kind::upsert;
+    case PathOperation::remove:
+      return Mutation::Kind::remove;
+    case PathOperation::replace:
+      return Mutation::Kind::replace;
+    case PathOperation::append:
+      return Mutation::Kind::append;
+    case PathOperation::prepend:
+      return Mutation::Kind::prepend;
+    case PathOperation::insert_at:
+      return Mutation::Kind::insert_at;
+    case PathOperation::add_unique:
+      return Mutation::Kind::add_unique;
+    case PathOperation::counter:
+      return Mutation::Kind::count;
+    default:
+      return Mutation::Kind::whole;
+  }
+}
+
+storage::WriteMode write_mode_of(StoreSemantics semantics) {
+  if (semantics == StoreSemantics::replace) {
+    return storage::WriteMode::replace;
+  }
+  return semantics == StoreSemantics::insert ? storage::WriteMode::add : storage::WriteMode::set;
+}
+
+// Of attributes there is only $document.
+Objection objection_to(const PathList& list) {
+  const auto is_unsupported = [](const PathRequest& path) {
+    return path.is_attribute && path.path.substr(0, path.path.find_first_of(".[")) != "$document";
+  };
+  if (!list.objection && std::ranges::any_of(list.paths, is_unsupported)) {
+    return {Status::not_supported, "extended attributes are not supported, except $document"};
+  }
+  return list.objection;
+}
+
+void append_answer(const Answer& answer, std::string& answers) {
+  answers += pack_big_endian(static_cast<uint16_t>(status_of(answer.fault)),
+                             static_cast<uint32_t>(answer.text.size()));
+  answers += answer.text;
+}
+
+void fail_at(const Exchange& exchange, size_t index, Status status) {
+  exchange.reply(
+      {.status = Status::some_path_failed,
+       .value = pack_big_endian(static_cast<uint8_t>(index), static_cast<uint16_t>(status))});
+}
+
+void edit(const Exchange& exchange, const storage::Key& key, const PathList& list) {
+  std::vector<Mutation> mutations;
+  mutations.reserve(list.paths.size());
+  for (const PathRequest& path : list.paths) {
+    mutations.push_back(
+        {mutation_kind_of(path.operation), path.path, path.value, path.creates_parents});
+  }
+  const storage::Write write{
+      .mode = write_mode_of(list.semantics),
+      .contents = {.flags = list.flags.value_or(0), .expiry = exchange.expiry_after(list.lifetime)},
+      .cas = exchange.request.cas,
+      .keeps_expiry = exchange.request.preserves_expiry,
+      .marks = {.kept = true}};
+  exchange.prepare_to_write(key);
+  const auto [result, answers, bytes_read] =
+      exchange.context.commands.edit(key, {mutations, write, !list.flags.has_value()});
+  exchange.client.document_bytes_this_turn += bytes_read;
+
+  std::string counters;
+  for (size_t index = 0; index < answers.size(); ++index) {
+    if (answers[index].fault != Fault::none) {
+      return fail_at(exchange, index, status_of(answers[index].fault));
+    }
+    if (mutations[index].kind == Mutation::Kind::count) {
+      counters += static_cast<char>(index);
+      append_answer(answers[index], counters);
+    }
+  }
+  exchange.reply_to_write(result, counters, list.semantics == StoreSemantics::insert);
+}
+
+}  // namespace
+
+void lookup_in(const Exchange& exchange, const storage::Key& key) {
+  Context& context = exchange.context;
+  const PathList list = parse_paths(exchange.request);
+  if (const Objection objection = objection_to(list)) {
+    return exchange.fail(objection);
+  }
+  storage::LockedItem item = context.commands.get(key);
+  if (!item) {
+    return exchange.fail({Status::not_found});
+  }
+  const Document document = exchange.copy(key, std::move(item));
+
+  Status status = Status::success;
+  std::string answers;
+  for (const PathRequest& path : list.paths) {
+    const Query query{query_kind_of(path.operation), path.path};
+    const Answer answer = path.is_attribute
+                              ? document.attributes(path.path, context.bucket.uuid()).answer(query)
+                              : document.body.answer(query);
+    status = answer.fault != Fault::none ? Status::some_path_failed : status;
+    append_answer(answer, answers);
+  }
+  exchange.reply({.status = status, .cas = document.shown_cas, .value = answers});
+}
+
+void mutate_in(const Exchange& exchange, const storage::Key& key) {
+  const PathList list = parse_paths(exchange.request);
+  const auto attribute = std::ranges::find_if(list.paths, &PathRequest::is_attribute);
+  if (const Objection objection = objection_to(list)) {
+    exchange.fail(objection);
+  } else if (attribute != list.paths.end()) {
+    const auto index = static_cast<size_t>(attribute - list.paths.begin());
+    fail_at(exchange, index, Status::attribute_is_read_only);
+  } else if (list.paths.front().operation == PathOperation::remove_whole) {
+    remove_document(exchange, key);
+  } else {
+    edit(exchange, key, list);
+  }
+}
+
+}  // namespace saekin::server::couchbase

@@ -1,0 +1,17 @@
+// Prints what it reads back, or the class of its error.
+
+const {connect} = require('./session.js');
+
+async function main() {
+  const {BUCKET = 'default', CA_FILE} = process.env;
+  const cluster = await connect({security: {trustStorePath: CA_FILE}});
+  try {
+    const documents = cluster.bucket(BUCKET).defaultCollection();
+    await documents.upsert('greeting', '안녕');
+    return (await documents.get('greeting')).content;
+  } finally {
+    await cluster.close();
+  }
+}
+
+main().then(console.log, (error) => console.log(error.constructor.name));
