@@ -175,15 +175,14 @@ class Planner {
       return put_at(element, mutation_.value);
     }
     const std::string_view value = value_at(mutation_.value, skip_blanks(mutation_.value, 0));
+    bool is_present = false;
     for (; element.exists; element = next_member(text_, element)) {
       if (is_container(text_[element.value])) {
         return failure(Fault::path_mismatch);
       }
-      if (value_at(text_, element.value) == value) {
-        return failure(Fault::path_exists);
-      }
+      is_present |= value_at(text_, element.value) == value;
     }
-    return put_at(element, value);
+    return is_present ? failure(Fault::path_exists) : put_at(element, value);
   }
 
   Splice count() const {

@@ -10,7 +10,8 @@ namespace saekin::storage::json {
 // Of objects and arrays within each other.
 inline constexpr size_t depth_max = 1024;
 
-// None, not_json or document_too_deep. Integers may go beyond 64 bits.
+// None, not_json or document_too_deep. Integers may go beyond 64 bits, and a surrogate may be
+// alone.
 Fault judge(std::string_view text);
 
 }  // namespace saekin::storage::json

@@ -37,7 +37,7 @@ inline constexpr Cause unreadable_number{
     "and turn off the client's serialisation and compression"};
 inline constexpr Cause unreadable_string{
     invalid, "the value has a malformed escape, such as half of a surrogate pair"};
-inline constexpr Cause too_deep{invalid, "the value is nested more than 1024 deep"};
+inline constexpr Cause too_deep{invalid, "the value is nested 1024 deep or more"};
 inline constexpr Cause field_repeated{
     invalid, "the indexed field appears twice; check the client's serialisation and compression"};
 inline constexpr Cause field_type{

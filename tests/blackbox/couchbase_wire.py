@@ -13,6 +13,7 @@ class Extra(IntEnum):
     OBSERVE_SEQUENCE = 0x91
     GET_AND_LOCK = 0x94
     UNLOCK = 0x95
+    GET_META = 0xA0
     CLUSTER_CONFIG = 0xB5
     LOOKUP_IN = 0xD0
     MUTATE_IN = 0xD1

@@ -82,6 +82,13 @@ def test_mistakes_leave_the_connection_and_the_document(saekin):
     assert client.receive().status == 0x04 and client.receive() is None
 
 
+def test_the_answers_to_one_lookup_are_bounded(saekin):
+    client = open_bucket(saekin)
+    assert client.set(b"k", bytes(MIB - 100)) == Status.OK
+    lookups = [frame(Extra.LOOKUP_IN, b"k", bytes(4) * copies) for copies in (2, 3)]
+    assert statuses(client, lookups) == [Status.OK, Status.TOO_LARGE]
+
+
 def test_quiet_forms_and_the_differences_from_memcached(saekin):
     client = open_bucket(saekin)
     quiet = [store(b"k", b"1", Op.SETQ), count(b"k", Op.INCRQ), frame(Op.GETKQ, b"missing")]
@@ -108,6 +115,10 @@ def test_locks_bind_memcached_clients(saekin, client, text):
     assert client.call(frame(Op.GET, b"k")).cas == LOCKED_CAS
     assert text.batch("gets k|mg k c|") == f"VALUE k 0 1 {LOCKED_CAS}|1|END|HD c{LOCKED_CAS}|"
     assert str(cas) not in text.batch("me k|lru_crawler metadump all|")
+    facts = frame(Extra.LOOKUP_IN, b"k", b"\xc5\x04\0\x09$document")
+    attributes, metadata = open_bucket(saekin).batch([facts, frame(Extra.GET_META, b"k")])
+    assert b"%d" % cas not in attributes.value and b"%x" % cas not in attributes.value
+    assert (attributes.status, metadata.extras[12:]) == (0, b"\xff" * 8)
 
     writes = [store(b"k", b"2"), store(b"k", b"2", cas=LOCKED_CAS), frame(Op.APPEND, b"k", b"2")]
     writes += [count(b"k"), frame(Op.DELETE, b"k"), timed(Op.TOUCH, 1, b"k")]

@@ -54,12 +54,21 @@ Document Document::of(const storage::Key& key, const storage::Item& item, storag
           .shown_cas = item.shown_cas(now)};
 }
 
+bool Document::seems_json() const {
+  constexpr size_t parsed_bytes_max = size_t{64} * 1024;
+  constexpr uint32_t sdk_json_flags = 0x02000000;
+  if (body.text().size() > parsed_bytes_max) {
+    return body.is_known_valid() || flags == sdk_json_flags;
+  }
+  return body.is_json();
+}
+
 storage::json::Body Document::attributes(std::string_view path, uint64_t bucket_uuid) const {
   constexpr uint64_t cas_per_second = 1'000'000'000;
   nlohmann::ordered_json facts{{"CAS", fmt::format("{:#018x}", shown_cas)},
                                {"vbucket_uuid", fmt::format("{:#018x}", bucket_uuid)},
-                               {"seqno", fmt::format("{:#018x}", cas)},
-                               {"revid", std::to_string(cas)},
+                               {"seqno", fmt::format("{:#018x}", shown_cas)},
+                               {"revid", std::to_string(shown_cas)},
                                {"exptime", expiry},
                                {"flags", flags},
                                {"value_bytes", body.text().size()},

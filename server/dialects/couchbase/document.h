@@ -12,6 +12,9 @@ namespace saekin::server::couchbase {
 struct Document {
   static Document of(const storage::Key& key, const storage::Item& item, storage::UnixTime now);
 
+  // For the datatype of a plain read. A large value is not parsed just for that.
+  bool seems_json() const;
+
   // The read-only attribute $document, as the one member of an object. What is costly to work out
   // is there only if `path` may lead to it.
   storage::json::Body attributes(std::string_view path, uint64_t bucket_uuid) const;

@@ -27,7 +27,7 @@ void send_document(const Exchange& exchange, const Key& key, storage::LockedItem
                   .extras = pack_big_endian(document.flags),
                   .key = request.wants_key ? request.key : "",
                   .value = document.body.text(),
-                  .is_json = client.features.json && document.body.is_json()});
+                  .is_json = client.features.json && document.seems_json()});
 }
 
 void fetch(const Exchange& exchange, const Key& key, const storage::Fetch& fetch) {
@@ -70,9 +70,10 @@ void send_metadata(const Exchange& exchange, const Key& key) {
   }
   const Document document = exchange.copy(key, std::move(item));
   constexpr uint32_t not_deleted = 0;
-  std::string extras = pack_big_endian(not_deleted, document.flags, document.expiry, document.cas);
+  std::string extras =
+      pack_big_endian(not_deleted, document.flags, document.expiry, document.shown_cas);
   if (exchange.request.extras == "\x02") {
-    extras += pack_big_endian(document.body.is_json() ? json_datatype : uint8_t{0});
+    extras += pack_big_endian(document.seems_json() ? json_datatype : uint8_t{0});
   }
   exchange.reply({.cas = document.shown_cas, .extras = extras});
 }

@@ -168,6 +168,10 @@ void lookup_in(const Exchange& exchange, const storage::Key& key) {
                               ? document.attributes(path.path, context.bucket.uuid()).answer(query)
                               : document.body.answer(query);
     status = answer.fault != Fault::none ? Status::some_path_failed : status;
+    if (answers.size() + answer.text.size() > 2 * context.store.item_bytes_max()) {
+      return exchange.fail(
+          {Status::too_large, "the answers come to over twice the size limit (-I)"});
+    }
     append_answer(answer, answers);
   }
   exchange.reply({.status = status, .cas = document.shown_cas, .value = answers});

@@ -45,6 +45,8 @@ TEST(JsonPaths, ThatAreMalformedOrTooBigAreRefused) {
 TEST(JsonBodies, AreJudgedWholeWhateverTheirNumbers) {
   const std::string huge = "123456789012345678901234567890";
   EXPECT_EQ(get("[" + huge + ", 1]", "[0]").text, huge);
+  EXPECT_EQ(get(R"({"\udc00":"cut \ud83d","a":1})", "a").text, "1");
+  EXPECT_EQ(get(R"(["\ud8"])", "[0]").fault, Fault::not_json);
   for (const std::string& text :
        {""s, " "s, "[1,tru]"s, "[1] 2"s, "[1,\"\xff\"]"s, "[" + huge + ",01]", "[" + huge + "]\0x"s,
         "\xef\xbb\xbf[" + huge + "]", std::string(100'000, '[')}) {

@@ -1,5 +1,6 @@
 // Random queries and mutations, on a body and on a tree of the same document.
 
+#include <functional>
 #include <map>
 #include <random>
 #include <string>
@@ -130,10 +131,12 @@ Fault add_to_array(Tree& array, Change kind, const Tree& value) {
   if (!array.is_array()) {
     return Fault::path_mismatch;
   }
-  for (const Tree& element : kind == Change::add_unique ? array : Tree::array()) {
-    if (element.is_structured() || element == value) {
-      return element.is_structured() ? Fault::path_mismatch : Fault::path_exists;
-    }
+  if (kind == Change::add_unique &&
+      std::any_of(array.begin(), array.end(), std::mem_fn(&Tree::is_structured))) {
+    return Fault::path_mismatch;
+  }
+  if (kind == Change::add_unique && std::count(array.begin(), array.end(), value) != 0) {
+    return Fault::path_exists;
   }
   array.insert(kind == Change::prepend ? array.begin() : array.end(), value);
   return Fault::none;
