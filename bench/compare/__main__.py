@@ -7,12 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import disk, documents, experiments, rules
+from . import charts, disk, documents, experiments, rules, workloads
 from .results import Results
 from .servers import Rig
 
 EXPERIMENTS = {
     "speed": experiments.speed,
+    "workloads": workloads.shapes,
+    "two-threads": workloads.two_threads,
+    "memcaslap": workloads.memcaslap,
     "growth": experiments.growth,
     "misses": experiments.misses,
     "threads": experiments.threads,
@@ -54,7 +57,7 @@ def main() -> None:
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         sys.exit("the comparison needs two cores: one for the server and one for the load")
-    rig = Rig(arguments.build, server_core=cores[-1], load_core=cores[0])
+    rig = Rig(arguments.build, server_cores=str(cores[-1]), load_cores=str(cores[0]))
 
     results = Results()
     for name in arguments.only:
@@ -68,6 +71,8 @@ def main() -> None:
     raw = {measure.title: figures for measure, figures in results.rounds.items()}
     raw_path.write_text(json.dumps(raw, indent=2, ensure_ascii=False), encoding="utf-8")
     print(f"\n{results.table()}\n\nEvery round's figures are in {raw_path}.")
+    if "speed" in arguments.only:
+        print("The charts are", *charts.draw(results, arguments.build))
     if "misses" in arguments.only and not arguments.trace:
         print("Misses were not measured: give the traces with --trace FILE...")
 

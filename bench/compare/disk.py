@@ -115,7 +115,7 @@ def _redis_sets_per_cpu_second(this: Round) -> float:
         load += ["SET", "item:key__rand_int__", "v" * 100]  # the key comes to 20 bytes
 
         def cpu_seconds_after_load() -> float:
-            subprocess.run(pinned(this.rig.load_core, load), check=True, capture_output=True)
+            subprocess.run(pinned(this.rig.load_cores, load), check=True, capture_output=True)
             while _redis_info(server)["aof_rewrite_in_progress"] != "0":
                 time.sleep(0.05)
             info = _redis_info(server)

@@ -71,8 +71,9 @@ def speed(this: Round) -> None:
         for load, server in product(LOADS, servers):
             _measure_throughput(this, server, load)
         for server in servers:
-            p99 = server.load(*mix_flags(this, connections=8, depth=1))["latency_us"]["p99"]
-            this.results.add(Measure("8 x 1: p99, µs", goal=NO_WORSE), server.name, p99)
+            latency = server.load(*mix_flags(this, connections=8, depth=1))["latency_us"]
+            this.results.add(Measure("8 x 1: p99, µs", goal=NO_WORSE), server.name, latency["p99"])
+            this.results.latencies.setdefault(server.name, []).append(latency)
 
 
 def growth(this: Round) -> None:

@@ -44,6 +44,8 @@ class Measure:
 @dataclass
 class Results:
     rounds: dict[Measure, dict[str, list[float]]] = field(default_factory=dict)
+    # For each server, each round's microseconds by percentile.
+    latencies: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
     def add(self, measure: Measure, server: str, figure: float) -> None:
         self.rounds.setdefault(measure, {}).setdefault(server, []).append(figure)

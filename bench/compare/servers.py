@@ -27,8 +27,8 @@ class Rig:
     """Where the programs are, and where they run."""
 
     build: Path
-    server_core: int
-    load_core: int
+    server_cores: str
+    load_cores: str
 
     def command(self, name: str, port: int, memory_mib: int) -> list[str]:
         if name == CANNED:
@@ -43,7 +43,7 @@ class Rig:
     @contextmanager
     def serve(self, name: str, memory_mib: int, *flags: object) -> Iterator[Server]:
         port = _free_port()
-        command = pinned(self.server_core, self.command(name, port, memory_mib))
+        command = pinned(self.server_cores, self.command(name, port, memory_mib))
         command += map(str, flags)
         quiet = subprocess.DEVNULL
         with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
@@ -68,7 +68,7 @@ class Server:
         if self.name == CANNED:
             command.append("--no-value-check")
         cpu_seconds_before = self.cpu_seconds()
-        output = subprocess.check_output(pinned(self.rig.load_core, command))
+        output = subprocess.check_output(pinned(self.rig.load_cores, command))
         report: dict[str, Any] = json.loads(output)
         report["server_cpu_seconds"] = self.cpu_seconds() - cpu_seconds_before
         return report
@@ -100,8 +100,8 @@ class Server:
         return pages * os.sysconf("SC_PAGE_SIZE")
 
 
-def pinned(core: int, command: list[str]) -> list[str]:
-    return ["taskset", "--cpu-list", str(core), *command]
+def pinned(cores: str, command: list[str]) -> list[str]:
+    return ["taskset", "--cpu-list", cores, *command]
 
 
 def _free_port() -> int:
