@@ -25,6 +25,9 @@ add_library(saekin_server STATIC
   durability/reply_gate.cpp
   durability/snapshotter.cpp
   logging.cpp
+  monitoring/health.cpp
+  monitoring/metrics.cpp
+  monitoring/metrics_port.cpp
   network/buffer_budget.cpp
   network/connection.cpp
   network/listener.cpp
@@ -55,8 +58,8 @@ add_library(saekin_server STATIC
 group_by_folder(saekin_server)
 target_link_libraries(saekin_server
   PUBLIC saekin_protocol saekin_storage
-  PRIVATE asio CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog
-    tomlplusplus::tomlplusplus)
+  PRIVATE asio CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::pull
+    spdlog::spdlog tomlplusplus::tomlplusplus)
 target_compile_definitions(saekin_server PUBLIC SAEKIN_VERSION="${PROJECT_VERSION}")
 
 add_executable(saekin main.cpp)

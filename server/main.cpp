@@ -2,25 +2,44 @@
 #include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <optional>
 
 #include "server/durability/folder_jobs.h"
 #include "server/logging.h"
+#include "server/monitoring/health.h"
 #include "server/server.h"
 #include "server/setup/read_options.h"
 
+namespace {
+
+using namespace saekin::server;
+
+void do_job(const Options& options) {
+  start_logging(options.verbosity, options.log_format);
+  switch (options.job) {
+    case Job::serve:
+      return serve(options);
+    case Job::ask_health:
+      return check_health(options, std::cout);
+    default:
+      return run_folder_job(options, std::cout);
+  }
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
-  using namespace saekin::server;
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on the size of files is then like a full disk
+  std::optional<Options> options;
   try {
-    const auto options =
+    options =
         read_options({argv + 1, argv + argc}, process_environment(), Machine::inspect(), std::cout);
     if (options) {
-      start_logging(options->verbosity);
-      options->job == Job::serve ? serve(*options) : run_folder_job(*options, std::cout);
+      do_job(*options);
     }
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
-    std::cerr << "saekin: " << error.what() << '\n';
+    report_failure(error.what(), options ? options->log_format : LogFormat::text);
     return EXIT_FAILURE;
   }
 }

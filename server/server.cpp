@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <random>
+#include <set>
 #include <vector>
 
 #include <asio/io_context.hpp>
@@ -18,6 +19,7 @@
 
 #include "server/commands/statistics.h"
 #include "server/durability/persistence.h"
+#include "server/monitoring/metrics_port.h"
 #include "server/network/buffer_budget.h"
 #include "server/network/listener.h"
 #include "server/network/listening_sockets.h"
@@ -33,9 +35,10 @@ namespace {
 
 using std::chrono::steady_clock;
 
-// Beyond the clients' own: an event loop has three, and the rest are listeners, files and signals.
+// Beyond the clients' own: an event loop has three, and the rest are listeners, files, signals and
+// scrapes.
 size_t descriptors_needed(const Options& options) {
-  return options.connections_max + 3 * options.threads + 40;
+  return options.connections_max + 3 * options.threads + 80;
 }
 
 // Clients cannot choose keys that collide if they cannot know the seed.
@@ -70,6 +73,9 @@ class Server {
     for (ListeningSocket& socket : sockets) {
       listeners_.emplace_back(std::move(socket), admission);
     }
+    if (options_.metrics_port) {
+      serve_metrics(*options_.metrics_port);
+    }
   }
 
   const std::deque<Listener>& listeners() const { return listeners_; }
@@ -100,6 +106,14 @@ class Server {
     std::signal(SIGTERM, [](int) { std::_Exit(EXIT_SUCCESS); });
     std::signal(SIGINT, [](int) { std::_Exit(EXIT_SUCCESS); });
     return std::make_unique<Persistence>(options_, store_);
+  }
+
+  void serve_metrics(uint16_t port) {
+    std::set<std::string> hosts;
+    for (const Listener& listener : listeners_) {
+      hosts.insert(listener.host());
+    }
+    metrics_port_.emplace(hosts, port, statistics_);
   }
 
   void await_signal() {
@@ -176,6 +190,7 @@ class Server {
   asio::steady_timer tick_timer_{io_};
   std::deque<Worker> workers_;
   std::deque<Listener> listeners_;
+  std::optional<MetricsPort> metrics_port_;
   size_t adopted_ = 0;
 };
 

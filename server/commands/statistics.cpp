@@ -73,6 +73,20 @@ Counters& Statistics::add_thread() {
   return threads_.emplace_back();
 }
 
+LatencyRecorder& Statistics::add_latency_recorder() {
+  const std::lock_guard lock(mutex_);
+  return latency_recorders_.emplace_back();
+}
+
+Latencies Statistics::latencies() {
+  const std::lock_guard lock(mutex_);
+  Latencies total;
+  for (const LatencyRecorder& recorder : latency_recorders_) {
+    recorder.add_to(total);
+  }
+  return total;
+}
+
 std::optional<std::vector<Stat>> Statistics::report(std::string_view group) {
   const std::lock_guard lock(mutex_);
   if (group.empty()) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "server/commands/counters.h"
+#include "server/commands/latency.h"
 #include "server/setup/options.h"
 #include "storage/store.h"
 
@@ -42,11 +43,13 @@ class Statistics {
 
   // Counters for one more thread, which last as long as this object.
   Counters& add_thread();
+  LatencyRecorder& add_latency_recorder();
   Gauges& gauges() { return gauges_; }
 
   // The empty name is the general group, and "reset" zeroes the counts. Returns nothing if there
   // is no such group.
   std::optional<std::vector<Stat>> report(std::string_view group);
+  Latencies latencies();
 
  private:
   using Counts = std::array<uint64_t, counter_names.size()>;
@@ -68,6 +71,7 @@ class Statistics {
 
   std::mutex mutex_;  // guards what follows
   std::deque<Counters> threads_;
+  std::deque<LatencyRecorder> latency_recorders_;
   Counts counts_at_reset_{};
   storage::Statistics store_at_reset_;
 };

@@ -146,6 +146,9 @@ void Connection::overcome(Obstacle obstacle) {
 }
 
 void Connection::serve(protocol::Buffer& input) {
+  if (workspace_.latency != nullptr) {
+    turn_began_at_ = std::chrono::steady_clock::now();
+  }
   protocol::Buffer& output = workspace_.output;
   const Progress progress = run_requests(input.view());
   pause_ = progress.pause;
@@ -218,6 +221,10 @@ bool Connection::send(protocol::Buffer& output) {
 }
 
 void Connection::end_turn() {
+  if (turn_began_at_ && !ticket_) {
+    workspace_.latency->record(std::chrono::steady_clock::now() - *turn_began_at_);
+    turn_began_at_.reset();
+  }
   active_at_ = workspace_.context.store.now();
   held_input_.trim();
   held_output_.trim();

@@ -29,6 +29,7 @@ struct Workspace {
   BufferBudget& budget;
   size_t idle_output_bytes_max;         // a larger output buffer is let go after its turn
   JournalWait* journal_wait = nullptr;  // if there is a journal
+  LatencyRecorder* latency = nullptr;   // if there are metrics
   protocol::Buffer input{};
   protocol::Buffer output{};
   Batches batches{};
@@ -87,6 +88,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Pause pause_ = Pause::needs_input;
   uint8_t waits_before_guess_ = 1;
   storage::UnixTime active_at_;  // when its last turn ended; a handshake has none
+  std::optional<std::chrono::steady_clock::time_point> turn_began_at_;  // while it is being timed
   protocol::Buffer held_input_;
   protocol::Buffer held_output_;
   std::optional<ReplyGate::Ticket> ticket_;  // while the turn waits for the journal

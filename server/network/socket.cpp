@@ -28,6 +28,11 @@ std::string describe(const Stream::endpoint& endpoint) {
   return text.str();
 }
 
+std::string host_of(const Stream::endpoint& endpoint) {
+  const std::string address = describe(endpoint);
+  return port_of(endpoint) != 0 ? address.substr(0, address.rfind(':')) : "127.0.0.1";
+}
+
 uint16_t port_of(const Stream::endpoint& endpoint) {
   const bool is_tcp = endpoint.protocol().family() != AF_UNIX;
   return is_tcp ? convert<asio::ip::tcp::endpoint>(endpoint).port() : 0;

@@ -30,8 +30,8 @@ Transport::Transport(Socket socket, const TlsContext& tls_context) : socket_(std
 std::string Transport::peer() const {
   asio::error_code error;
   const Stream::endpoint endpoint = socket_.remote_endpoint(error);
-  const std::string address = error ? "" : describe(endpoint);
-  return address.empty() ? "a client" : address;
+  // The name of a client's Unix socket is any bytes that it likes, so it is kept out of the log.
+  return error || port_of(endpoint) == 0 ? "a client" : describe(endpoint);
 }
 
 Transfer Transport::read(std::span<char> room) {

@@ -31,6 +31,9 @@ Worker::Worker(const Services& services, BufferBudget& budget)
   if (services.gate != nullptr) {
     workspace_.journal_wait = &journal_wait_.emplace(io_, *services.gate);
   }
+  if (services.options.metrics_port) {
+    workspace_.latency = &services.statistics.add_latency_recorder();
+  }
   thread_ = std::thread([this] { run(); });
 }
 

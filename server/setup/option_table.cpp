@@ -43,6 +43,11 @@ void set_sync_policy(Options& options, Text text) {
   options.sync_policy = choices[parse_choice(text, {"second", "always"})];
 }
 
+void set_log_format(Options& options, Text text) {
+  constexpr std::array choices{LogFormat::text, LogFormat::json};
+  options.log_format = choices[parse_choice(text, {"text", "json"})];
+}
+
 void add_verbosity(Options& options, Text text) {
   const bool is_number = std::isdigit(static_cast<unsigned char>(text.front())) != 0;
   options.verbosity += is_number ? parse_number(text, 0, 3) : (parse_switch(text) ? 1 : 0);
@@ -172,6 +177,12 @@ constexpr auto option_table = std::to_array<Option>({
      [](Options& o, Text text) { o.core_dumps = parse_switch(text); }},
     {"v", "verbose", "", "Log clients' mistakes; given twice, every connection too",
      add_verbosity},
+    {"", "log-format", "FORMAT", "text, or json for an object on each line (default: text)",
+     set_log_format},
+    {"", "metrics-port", "PORT", "Serve Prometheus's /metrics on this port of the same addresses",
+     [](Options& o, Text text) { o.metrics_port = parse_number(text, 1, UINT16_MAX); }},
+    {"", "health", "", "Exit with 0 if the server that the other options describe answers",
+     [](Options& o, Text text) { o.job = parse_switch(text) ? Job::ask_health : Job::serve; }},
     {"o", "extended", "LIST", "memcached's extended options, such as idle_timeout=60,ssl_key=FILE",
      handled_by_reader},
     {"", "config", "FILE", "Read options from this file of name = value lines",

@@ -51,8 +51,10 @@ struct TlsOptions {
   uint32_t handshake_seconds_max = 10;
 };
 
-// All but the first work on the data folder, and exit.
-enum class Job : uint8_t { serve, check, back_up, salvage };
+enum class LogFormat : uint8_t { text, json };
+
+// The last three work on the data folder.
+enum class Job : uint8_t { serve, ask_health, check, back_up, salvage };
 
 // How the server is to run. docs/options.md describes each member.
 struct Options {
@@ -96,6 +98,8 @@ struct Options {
   std::string pid_file;
   bool core_dumps = false;
   size_t verbosity = 0;
+  LogFormat log_format = LogFormat::text;
+  std::optional<uint16_t> metrics_port;
 
   // For the log.
   std::vector<std::string> ignored_options;

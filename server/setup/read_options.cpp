@@ -96,7 +96,8 @@ void choose_job(const Settings& settings, Options& options) {
                                   {"salvage-to", Job::salvage}}) {
     if (const Setting* const setting = find_setting(settings, name)) {
       if (std::exchange(options.job, job) != Job::serve) {
-        throw std::runtime_error("give only one of --check-data, --backup-to and --salvage-to");
+        throw std::runtime_error(
+            "give only one of --health, --check-data, --backup-to and --salvage-to");
       }
       (job == Job::check ? options.data_dir : options.copy_dir) = setting->value;
     }

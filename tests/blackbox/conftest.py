@@ -1,11 +1,10 @@
 import os
 import pwd
 import re
-import socket
 
 import pytest
 from certificates import Authority
-from processes import BUILD, Server, free_port
+from processes import BUILD, Server, free_port, is_listening
 
 
 @pytest.fixture
@@ -69,8 +68,3 @@ def start_memcached(tmp_path):
 @pytest.fixture
 def memcached(start_memcached):
     return start_memcached("-m", 256)
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,43 @@
+# Alerts for Prometheus, to be listed under rule_files. They expect a job named saekin.
+groups:
+  - name: saekin
+    rules:
+      - alert: SaekinDown
+        expr: up{job="saekin"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Saekin does not answer, or is still loading its data folder
+
+      - alert: SaekinDiskFull
+        expr: saekin_disk_full == 1
+        labels: {severity: critical}
+        annotations:
+          summary: Writes are being refused for want of disk space
+
+      - alert: SaekinKeptMemoryNearlyFull
+        expr: saekin_kept_bytes / saekin_kept_limit_bytes > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Records and documents will soon be refused. Raise -m
+
+      - alert: SaekinSnapshotsFailing
+        expr: increase(saekin_snapshots_total{result="failed"}[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: There is no room for a snapshot, so the journal is growing
+
+      - alert: SaekinConnectionsNearlyFull
+        expr: saekin_connections / saekin_connections_limit > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: New clients will soon be turned away. Raise -c
+
+      - alert: SaekinSlowReplies
+        expr: histogram_quantile(0.99, rate(saekin_reply_latency_seconds_bucket[5m])) > 0.025
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One batch of replies in a hundred takes over 25 ms

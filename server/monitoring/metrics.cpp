@@ -1,0 +1,193 @@
+#include "server/monitoring/metrics.h"
+
+#include <limits>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "server/version.h"
+
+namespace saekin::server {
+namespace {
+
+using prometheus::ClientMetric;
+using prometheus::MetricFamily;
+using prometheus::MetricType;
+
+// Its name is what follows `saekin_`.
+struct Definition {
+  struct Series {
+    std::string statistic;
+    std::string label_value{};
+  };
+
+  MetricType type;
+  std::string name;
+  std::string help;
+  std::vector<Series> series{};
+  std::string label{};
+};
+
+constexpr MetricType counter = MetricType::Counter;
+constexpr MetricType gauge = MetricType::Gauge;
+
+std::vector<Definition> general_definitions() {
+  return {
+      {counter,
+       "commands_total",
+       "Requests, with each key of a multiget counted",
+       {{"cmd_get", "get"}, {"cmd_set", "set"}, {"cmd_touch", "touch"}, {"cmd_flush", "flush"}},
+       "command"},
+      {counter,
+       "hits_total",
+       "Requests that found their key",
+       {{"get_hits", "get"},
+        {"touch_hits", "touch"},
+        {"delete_hits", "delete"},
+        {"incr_hits", "incr"},
+        {"decr_hits", "decr"},
+        {"cas_hits", "cas"}},
+       "command"},
+      {counter,
+       "misses_total",
+       "Requests that did not find their key",
+       {{"get_misses", "get"},
+        {"touch_misses", "touch"},
+        {"delete_misses", "delete"},
+        {"incr_misses", "incr"},
+        {"decr_misses", "decr"},
+        {"cas_misses", "cas"}},
+       "command"},
+      {counter, "cas_mismatches_total", "Writes whose CAS was out of date", {{"cas_badval"}}},
+      {counter,
+       "refused_writes_total",
+       "Writes refused for want of room",
+       {{"store_too_large", "too_large"},
+        {"store_no_memory", "no_memory"},
+        {"disk_full_refusals", "disk_full"}},
+       "cause"},
+      {gauge, "items", "Items stored", {{"curr_items"}}},
+      {gauge, "item_bytes", "What the items take", {{"bytes"}}},
+      {gauge, "memory_used_bytes", "The part of -m in use", {{"total_malloced"}}},
+      {gauge, "memory_limit_bytes", "The limit, -m", {{"limit_maxbytes"}}},
+      {gauge, "kept_bytes", "What cannot be evicted", {{"kept_bytes"}}},
+      {gauge, "kept_limit_bytes", "Where writes of kept items are refused", {{"limit_kept_bytes"}}},
+      {gauge, "buffer_bytes", "Unfinished requests and unsent replies", {{"buffer_bytes"}}},
+      {gauge, "buffer_limit_bytes", "The limit, --buffer-limit", {{"limit_buffer_bytes"}}},
+      {counter, "evictions_total", "Items evicted", {{"evictions"}}},
+      {counter, "reclaimed_total", "Expired and flushed items reclaimed", {{"reclaimed"}}},
+      {gauge, "connections", "Connections open", {{"curr_connections"}}},
+      {gauge, "connections_limit", "The limit, -c", {{"max_connections"}}},
+      {counter, "connections_accepted_total", "Connections accepted", {{"total_connections"}}},
+      {counter,
+       "connections_dropped_total",
+       "Connections that the server turned away or closed",
+       {{"rejected_connections", "limit"},
+        {"stalled_connections_closed", "stalled"},
+        {"idle_kicks", "idle"},
+        {"ssl_handshake_errors", "tls"}},
+       "cause"},
+      {counter, "login_failures_total", "Logins that failed", {{"auth_errors"}}},
+      {counter,
+       "network_bytes_total",
+       "Bytes of requests and replies",
+       {{"bytes_read", "in"}, {"bytes_written", "out"}},
+       "direction"},
+      {counter,
+       "cpu_seconds_total",
+       "Processor time of the whole process",
+       {{"rusage_user", "user"}, {"rusage_system", "system"}},
+       "mode"},
+      {gauge, "uptime_seconds", "Time since the start", {{"uptime"}}},
+      {counter, "journal_bytes_total", "Bytes journaled", {{"journal_bytes"}}},
+      {gauge,
+       "journal_unsynced_bytes",
+       "What a power cut could lose",
+       {{"journal_unsynced_bytes"}}},
+      {counter, "journal_syncs_total", "Syncs of the journal", {{"journal_syncs"}}},
+      {gauge, "data_dir_bytes", "The size of the data folder", {{"data_dir_bytes"}}},
+      {gauge, "disk_full", "1 while writes are refused for want of disk space", {{"disk_full"}}},
+      {counter,
+       "snapshots_total",
+       "Snapshots that have ended",
+       {{"snapshots", "taken"}, {"snapshot_failures", "failed"}},
+       "result"},
+      {gauge, "snapshot_in_progress", "1 during a snapshot", {{"snapshot_in_progress"}}},
+  };
+}
+
+// The statistics are named KIND:RULE.
+Definition by_rule(Definition definition, std::string_view kind, const std::vector<Stat>& stats) {
+  definition.label = "rule";
+  for (const Stat& stat : stats) {
+    if (stat.name.starts_with(kind)) {
+      definition.series.push_back({stat.name, stat.name.substr(kind.size())});
+    }
+  }
+  return definition;
+}
+
+// A series whose statistic the server lacks is left out.
+MetricFamily family_of(const Definition& definition,
+                       const std::map<std::string, std::string>& values) {
+  MetricFamily family{"saekin_" + definition.name, definition.help, definition.type, {}};
+  for (const auto& [statistic, label_value] : definition.series) {
+    if (const auto found = values.find(statistic); found != values.end()) {
+      ClientMetric& metric = family.metric.emplace_back();
+      (definition.type == counter ? metric.counter.value : metric.gauge.value) =
+          std::stod(found->second);
+      if (!definition.label.empty()) {
+        metric.label.push_back({definition.label, label_value});
+      }
+    }
+  }
+  return family;
+}
+
+MetricFamily histogram_of(const Latencies& latencies) {
+  const auto& bounds = Latencies::bounds_microseconds;
+  ClientMetric metric;
+  metric.histogram.sample_sum = std::chrono::duration<double>(latencies.sum).count();
+  for (size_t index = 0; index < latencies.turns.size(); ++index) {
+    metric.histogram.sample_count += latencies.turns[index];
+    const double bound = index < bounds.size() ? static_cast<double>(bounds[index]) / 1e6
+                                               : std::numeric_limits<double>::infinity();
+    metric.histogram.bucket.push_back({metric.histogram.sample_count, bound});
+  }
+  return {"saekin_reply_latency_seconds",
+          "From reading a batch of requests to sending its replies, with any wait for the disk",
+          MetricType::Histogram,
+          {metric}};
+}
+
+}  // namespace
+
+std::vector<MetricFamily> Metrics::Collect() const {
+  const std::vector<Stat> rules = statistics_.report("rules").value();
+  std::map<std::string, std::string> values;
+  for (const auto& group : {*statistics_.report(""), *statistics_.report("slabs"), rules}) {
+    for (const auto& [name, value] : group) {
+      values[name] = value;
+    }
+  }
+  values["one"] = "1";
+
+  std::vector<Definition> definitions = general_definitions();
+  definitions.insert(
+      definitions.end(),
+      {{gauge, "build_info", "Always 1", {{"one", std::string(saekin_version)}}, "version"},
+       by_rule({gauge, "rule_entries", "Keys or index entries under a rule"}, "entries:", rules),
+       by_rule({counter, "rule_conflicts_total", "Writes in conflict with a rule"},
+               "conflicts:", rules),
+       by_rule({counter, "rule_refusals_total", "Other refusals by a rule"}, "refusals:", rules)});
+
+  std::vector<MetricFamily> families{histogram_of(statistics_.latencies())};
+  for (const Definition& definition : definitions) {
+    if (MetricFamily family = family_of(definition, values); !family.metric.empty()) {
+      families.push_back(std::move(family));
+    }
+  }
+  return families;
+}
+
+}  // namespace saekin::server

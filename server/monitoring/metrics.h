@@ -1,0 +1,23 @@
+#pragma once
+
+#include <prometheus/collectable.h>
+#include <prometheus/metric_family.h>
+
+#include <vector>
+
+#include "server/commands/statistics.h"
+
+namespace saekin::server {
+
+// The statistics, under Prometheus's names. Nothing is gathered but at a scrape. Thread-safe.
+class Metrics final : public prometheus::Collectable {
+ public:
+  explicit Metrics(Statistics& statistics) : statistics_(statistics) {}
+
+  std::vector<prometheus::MetricFamily> Collect() const override;
+
+ private:
+  Statistics& statistics_;
+};
+
+}  // namespace saekin::server

@@ -1,0 +1,35 @@
+#include "server/monitoring/metrics_port.h"
+
+#include <prometheus/exposer.h>
+
+#include <stdexcept>
+#include <vector>
+
+#include <spdlog/spdlog.h>
+
+#include "server/monitoring/metrics.h"
+
+namespace saekin::server {
+
+MetricsPort::MetricsPort(const std::set<std::string>& hosts, uint16_t port, Statistics& statistics)
+    : metrics_(std::make_shared<Metrics>(statistics)) {
+  std::vector<std::string> addresses;
+  addresses.reserve(hosts.size());
+  for (const std::string& host : hosts) {
+    addresses.push_back(fmt::format("{}:{}", host, port));
+  }
+  const std::string list = fmt::to_string(fmt::join(addresses, ","));
+  try {
+    exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
+        "listening_ports", list, "num_threads", "4", "request_timeout_ms", "2000"});
+  } catch (const std::runtime_error&) {  // which does not say why
+    throw std::runtime_error("cannot serve metrics on " + list +
+                             ": the port is in use, or not allowed");
+  }
+  exposer_->RegisterCollectable(metrics_);
+  spdlog::info("serving /metrics on {}", fmt::join(addresses, ", "));
+}
+
+MetricsPort::~MetricsPort() = default;
+
+}  // namespace saekin::server

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "server/commands/statistics.h"
+
+namespace prometheus {
+class Collectable;
+class Exposer;
+}  // namespace prometheus
+
+namespace saekin::server {
+
+// Serves /metrics over HTTP, on threads of its own.
+class MetricsPort {
+ public:
+  // `hosts` are addresses as a URL has them. Throws std::runtime_error if it cannot listen.
+  MetricsPort(const std::set<std::string>& hosts, uint16_t port, Statistics& statistics);
+  ~MetricsPort();
+
+ private:
+  const std::shared_ptr<prometheus::Collectable> metrics_;
+  std::unique_ptr<prometheus::Exposer> exposer_;
+};
+
+}  // namespace saekin::server

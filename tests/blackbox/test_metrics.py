@@ -1,0 +1,125 @@
+"""--metrics-port, as Prometheus and its tools see it."""
+
+import json
+import re
+import socket
+from contextlib import closing
+from pathlib import Path
+from urllib.error import URLError
+from urllib.parse import quote
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from processes import ROOT, RULES, Server, assert_refuses_to_start, free_port, run, wait_for
+
+ALERTS = ROOT / "packaging/alerts.yml"
+
+
+def fetch(port, path):
+    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}", timeout=60) as reply:
+        return reply.read().decode()
+
+
+def scrape(port):
+    lines = [line for line in fetch(port, "/metrics").splitlines() if line.startswith("saekin_")]
+    return {series: float(value) for series, value in (line.rsplit(" ", 1) for line in lines)}
+
+
+@pytest.fixture
+def port(start, tmp_path):
+    """Of the metrics of a server that has had a few requests."""
+    port = free_port()
+    server = start("--metrics-port", port, "--rules", RULES, "--data-dir", tmp_path / "data")
+    text = server.connect_text()
+    taken = '0 0 13|{"email":"a"}|'
+    for request in "set k 0 0 1|v|", "mg k|", "mg k|", "mg no|", f"add user::1 {taken}":
+        text.call(request)
+    assert text.call(f"add user::2 {taken}") == "NOT_STORED|"
+    return port
+
+
+def test_the_numbers_are_the_servers(port):
+    turns = "saekin_reply_latency_seconds_count"
+    wait_for(lambda: scrape(port)[turns] == 6)  # a turn is recorded after its reply has gone
+    metrics = scrape(port)
+    expected = {
+        'saekin_commands_total{command="set"}': 3,
+        'saekin_hits_total{command="get"}': 2,
+        'saekin_misses_total{command="get"}': 1,
+        'saekin_rule_conflicts_total{rule="email::"}': 1,
+        'saekin_rule_entries{rule="user::"}': 1,
+        'saekin_reply_latency_seconds_bucket{le="+Inf"}': 6,
+        "saekin_items": 2,
+        "saekin_connections": 1,
+        "saekin_evictions_total": 0,
+        "saekin_memory_limit_bytes": 64 * 2**20,
+        "saekin_disk_full": 0,
+    }
+    assert {series: metrics[series] for series in expected} == expected
+    assert metrics["saekin_journal_bytes_total"] > 0
+    assert metrics["saekin_reply_latency_seconds_sum"] > 0
+
+
+def test_the_manual_and_the_alerts_name_the_metrics_that_there_are(port):
+    def names_in(text):
+        return {name.removesuffix("_bucket") for name in re.findall(r"\bsaekin_(\w+)", text)}
+
+    served = set(re.findall(r"# TYPE saekin_(\w+)", fetch(port, "/metrics")))
+    table = (ROOT / "docs/monitoring.md").read_text().split("| Metric |")[1].split("\n\n")[0]
+    first_cells = "".join(line.split("|")[1] for line in table.splitlines()[2:])
+    assert set(re.findall(r"`(\w+)`", first_cells)) == served
+    assert set() < names_in(ALERTS.read_text()) <= served
+
+
+def test_promtool_finds_no_fault(port):
+    # The library's own metrics, which it offers no way to drop, are not in base units.
+    ours = [line for line in fetch(port, "/metrics").splitlines(True) if "exposer_" not in line]
+    result = run("promtool", "check", "metrics", input="".join(ours))
+    assert result.returncode == 0, result.stderr
+
+
+def test_each_alert_fires_for_its_fault_alone():
+    result = run("promtool", "test", "rules", Path(__file__).with_name("alerts_test.yml"))
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_prometheus_scrapes_it_whatever_the_rules_are_called(start, tmp_path):
+    name, port, web_port = 'a"\\{주문}', free_port(), free_port()
+    (tmp_path / "rules.toml").write_text(f"[[record]]\nprefix = '{name}'", encoding="utf-8")
+    server = start("--metrics-port", port, "--rules", tmp_path / "rules.toml")
+    assert server.connect_text().call(f"set {name}1 0 0 2|{{}}|") == "STORED|"
+
+    job = {"job_name": "saekin", "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}
+    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
+    (tmp_path / "config.yml").write_text(json.dumps(config | {"rule_files": [str(ALERTS)]}))
+    command = ["prometheus", "--config.file=config.yml", "--storage.tsdb.path=series"]
+    command.append(f"--web.listen-address=127.0.0.1:{web_port}")
+
+    def query():
+        try:
+            answer = fetch(web_port, "/api/v1/query?query=" + quote("saekin_rule_entries"))
+        except URLError:  # it is still starting
+            return None
+        return json.loads(answer)["data"]["result"]
+
+    prometheus = Server(command, tmp_path / "prometheus.log", cwd=tmp_path)
+    try:
+        [series] = wait_for(query)
+    finally:
+        prometheus.stop()
+    assert (series["metric"]["rule"], series["value"][1]) == (name, "1")
+
+
+def test_silent_scrapers_only_delay_the_next(port):
+    with closing(socket.socket()) as broken:
+        broken.connect(("127.0.0.1", port))
+        broken.sendall(b"\x80" * 100)
+        silent = [socket.create_connection(("127.0.0.1", port)) for _ in range(5)]
+        assert scrape(port)["saekin_items"] == 2
+        for connection in silent:
+            connection.close()
+
+
+def test_a_busy_port_stops_the_start(saekin):
+    flags = ["-p", 0, "-m", 8, "--metrics-port", saekin.port]
+    assert_refuses_to_start(flags, "cannot serve metrics on 127.0.0.1")
