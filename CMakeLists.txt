@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(saekin VERSION 0.1.0 LANGUAGES CXX)
 
 option(SAEKIN_BUILD_TESTS "Build the tests" ON)
+option(SAEKIN_BUILD_FUZZERS "Build the libFuzzer targets, with the tests" OFF)
 option(SAEKIN_BUILD_BENCHMARKS "Build the microbenchmarks and the canned-reply server" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -62,4 +63,5 @@ if(SAEKIN_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(TARGETS saekin saekin-bench)
+install(TARGETS saekin saekin-bench COMPONENT programs)
+add_subdirectory(packaging)

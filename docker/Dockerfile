@@ -6,13 +6,14 @@ RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       g++ cmake ninja-build libabsl-dev libasio-dev libcli11-dev libfmt-dev liblzma-dev \
       libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev \
-      nlohmann-json3-dev zlib1g-dev
+      nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 WORKDIR /source
 COPY CMakeLists.txt CMakePresets.json ./
 COPY protocol protocol
 COPY storage storage
 COPY server server
 COPY bench bench
+COPY packaging packaging
 RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OFF \
  && cmake --build --preset release \
  && cmake --install build/release --prefix /installed --strip
@@ -21,16 +22,20 @@ RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OF
 FROM ${BASE}
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      libabsl20220623 libsimdjson14 libspdlog1.10 libssl3 libtomlplusplus3 libutf8proc2 \
+      libabsl20220623 libprometheus-cpp-pull1.0 libsimdjson14 libspdlog1.10 libssl3 \
+      libtomlplusplus3 libutf8proc2 \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin memcache \
  && install -d -o 11211 -g 11211 -m 700 /data \
  && ln -s saekin /usr/local/bin/memcached
 COPY --from=build /installed/bin/ /usr/local/bin/
+COPY docker/saekin-health /usr/local/bin/
 USER 11211:11211
 # A container's loopback is out of its clients' reach. -l overrides this.
 ENV SAEKIN_DEFAULT_LISTEN=*
 # For --data-dir /data.
 VOLUME /data
 EXPOSE 11211
+# Loading a data folder comes before listening.
+HEALTHCHECK --interval=10s --timeout=6s --start-period=5m CMD ["saekin-health"]
 ENTRYPOINT ["saekin"]

@@ -1,4 +1,4 @@
-# From the repository's root: docker compose -f docker/compose.yaml up --build
+# From the repository's root: SAEKIN_PASSWORD=secret docker compose -f docker/compose.yaml up --build
 name: saekin
 
 services:
@@ -7,13 +7,19 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
     image: saekin
-    command: ["--data-dir", "/data"]
-    volumes: ["data:/data"]
-    # Before publishing it beyond this machine, set SAEKIN_USER and SAEKIN_PASSWORD.
+    command: ["--data-dir", "/data", "--rules", "/etc/saekin/rules.toml"]
+    environment:
+      SAEKIN_USER: ${SAEKIN_USER:-app}
+      SAEKIN_PASSWORD: ${SAEKIN_PASSWORD:?choose a password}
+    volumes:
+      - data:/data
+      - ../docs/examples/accounts.toml:/etc/saekin/rules.toml:ro
     ports: ["127.0.0.1:11211:11211"]
     # -m defaults to 70% of this.
     mem_limit: 1g
     read_only: true
+    cap_drop: [ALL]
+    security_opt: [no-new-privileges]
     restart: unless-stopped
 
 volumes:

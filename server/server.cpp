@@ -111,7 +111,12 @@ class Server {
   void serve_metrics(uint16_t port) {
     std::set<std::string> hosts;
     for (const Listener& listener : listeners_) {
-      hosts.insert(listener.host());
+      if (const auto host = listener.ipv4_host()) {
+        hosts.insert(*host);
+      }
+    }
+    if (hosts.empty()) {
+      hosts.insert("127.0.0.1");
     }
     metrics_port_.emplace(hosts, port, statistics_);
   }

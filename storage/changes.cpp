@@ -24,7 +24,7 @@ Marks marks_without_refill(const Item& item, Marks marks) {
 
 // Even an outdated value may be newer than the one that is there. It does not prolong the item's
 // life or end a claim on it.
-Result overwrite_as_stale(Place& place, Contents contents, Marks marks) {
+[[gnu::noinline]] Result overwrite_as_stale(Place& place, Contents contents, Marks marks) {
   contents.expiry = place.item()->expiry;
   marks.stale = true;
   marks.claimed = place.item()->usage.claimed;
@@ -57,7 +57,7 @@ Result overwrite(Place& place, const Write& request) {
   return place.put(request.contents, request.marks);
 }
 
-Result concatenate(Place& place, const Write& request, size_t room_bytes) {
+[[gnu::noinline]] Result concatenate(Place& place, const Write& request, size_t room_bytes) {
   const Item* const item = place.item();
   if (item == nullptr) {
     return request.creates ? place.put(request.contents, request.marks)

@@ -52,11 +52,11 @@ Result Place::miss(Outcome outcome) {
   return refuse(causes::no_disk_space);
 }
 
-Result Place::put_journaled(const Contents& contents, const Marks& marks) {
+[[gnu::noinline]] Result Place::put_journaled(const Contents& contents, const Marks& marks) {
   return journaled(contents.value.size(), [&] { return put_in_shard(contents, marks); });
 }
 
-bool Place::journal_removal() const {
+[[gnu::noinline]] bool Place::journal_removal() const {
   Journal::Room room = site_.shard.journal()->claim(site_.key.bytes.size());
   if (!room) {
     return false;

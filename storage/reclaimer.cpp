@@ -24,7 +24,7 @@ std::unique_lock<std::mutex> Reclaimer::wait_for_turn(const Reservation& reserva
   return std::unique_lock(large_write_mutex_);
 }
 
-bool Reclaimer::make_room(Shard& writer, Reservation& reservation) {
+[[gnu::noinline]] bool Reclaimer::make_room(Shard& writer, Reservation& reservation) {
   if (reservation.wanted() + writer.quota().used_bytes() / block_bytes > pool_.block_limit()) {
     return false;  // it would not fit even with the whole cache evicted
   }

@@ -114,7 +114,7 @@ void Shard::set_expiry(Item& item, UnixTime expiry) {
   }
 }
 
-void Shard::drop(uint64_t hash, Item& item) {
+[[gnu::noinline]] void Shard::drop(uint64_t hash, Item& item) {
   if (item.kept) {
     observer_.on_drop(*this, item);
     quota_.charge(-kept_charge(item));
@@ -226,7 +226,7 @@ Item* Shard::append(const Key& key, Item* present, const Contents& contents, boo
   return &item;
 }
 
-bool Shard::compact(Log& log, uint8_t waste_class_min) {
+[[gnu::noinline]] bool Shard::compact(Log& log, uint8_t waste_class_min) {
   Segment* const segment = log.most_wasteful(waste_class_min);
   if (segment == nullptr) {
     return false;

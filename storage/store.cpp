@@ -210,7 +210,7 @@ Result Store::write_plain(const Key& key, const Write& request) {
 
 // A cache must not go on serving a value that its client has tried to overwrite. What is kept, or
 // was to be, is no cache.
-void Store::drop_outdated(const Key& key, const Write& request) {
+[[gnu::noinline]] void Store::drop_outdated(const Key& key, const Write& request) {
   if (evict_ && request.mode == WriteMode::set && !request.marks.kept) {
     static_cast<void>(space_.change(key, [](Place& place) {
       return place.item() != nullptr && place.item()->kept ? Result{Outcome::ok} : erase(place, {});

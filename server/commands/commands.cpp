@@ -7,7 +7,8 @@ using storage::LockedItem;
 using storage::Outcome;
 using storage::Result;
 
-// The two hot paths are flattened: left alone, GCC stops inlining them as the program grows.
+// The two hot paths are flattened: left alone, GCC stops inlining them as the program grows. The
+// store marks their rare steps `noinline`, or a write would be most of a megabyte of code.
 [[gnu::flatten]] LockedItem Commands::get(const Key& key) {
   LockedItem item = store_.get(key);
   counters_.add(Counter::cmd_get);

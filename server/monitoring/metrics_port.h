@@ -17,7 +17,8 @@ namespace saekin::server {
 // Serves /metrics over HTTP, on threads of its own.
 class MetricsPort {
  public:
-  // `hosts` are addresses as a URL has them. Throws std::runtime_error if it cannot listen.
+  // `hosts` are IPv4 addresses, since Debian builds the HTTP library without IPv6. Throws
+  // std::runtime_error if it cannot listen.
   MetricsPort(const std::set<std::string>& hosts, uint16_t port, Statistics& statistics);
   ~MetricsPort();
 

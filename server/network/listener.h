@@ -31,7 +31,7 @@ class Listener {
   Listener& operator=(const Listener&) = delete;
 
   std::string address() const { return describe(endpoint_); }
-  std::string host() const { return host_of(endpoint_); }
+  std::optional<std::string> ipv4_host() const { return ipv4_host_of(endpoint_); }
   bool uses_tls() const { return uses_tls_; }
   bool is_local() const { return reaches_only_this_machine(endpoint_); }
 

@@ -28,9 +28,11 @@ std::string describe(const Stream::endpoint& endpoint) {
   return text.str();
 }
 
-std::string host_of(const Stream::endpoint& endpoint) {
-  const std::string address = describe(endpoint);
-  return port_of(endpoint) != 0 ? address.substr(0, address.rfind(':')) : "127.0.0.1";
+std::optional<std::string> ipv4_host_of(const Stream::endpoint& endpoint) {
+  if (endpoint.protocol().family() != AF_INET) {
+    return std::nullopt;
+  }
+  return convert<asio::ip::tcp::endpoint>(endpoint).address().to_string();
 }
 
 uint16_t port_of(const Stream::endpoint& endpoint) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <asio/basic_socket_acceptor.hpp>
@@ -19,8 +20,8 @@ std::string describe(const Stream::endpoint& endpoint);
 
 // Whether it is a Unix socket or on loopback.
 bool reaches_only_this_machine(const Stream::endpoint& endpoint);
-// For a Unix socket, these are 127.0.0.1 and 0.
-std::string host_of(const Stream::endpoint& endpoint);
+std::optional<std::string> ipv4_host_of(const Stream::endpoint& endpoint);
+// 0 for a Unix socket.
 uint16_t port_of(const Stream::endpoint& endpoint);
 
 }  // namespace saekin::server

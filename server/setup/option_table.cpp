@@ -179,7 +179,7 @@ constexpr auto option_table = std::to_array<Option>({
      add_verbosity},
     {"", "log-format", "FORMAT", "text, or json for an object on each line (default: text)",
      set_log_format},
-    {"", "metrics-port", "PORT", "Serve Prometheus's /metrics on this port of the same addresses",
+    {"", "metrics-port", "PORT", "Serve Prometheus's /metrics on this port of the same IPv4 addresses",
      [](Options& o, Text text) { o.metrics_port = parse_number(text, 1, UINT16_MAX); }},
     {"", "health", "", "Exit with 0 if the server that the other options describe answers",
      [](Options& o, Text text) { o.job = parse_switch(text) ? Job::ask_health : Job::serve; }},

@@ -247,7 +247,7 @@ void Table::double_directory() {
   directory_size_ = directories_.back().size();
 }
 
-void Table::split(size_t first_index, Reservation& reservation) {
+[[gnu::noinline]] void Table::split(size_t first_index, Reservation& reservation) {
   const Entry page = entry(first_index);
   const size_t stride = size_t{1} << page.depth;
   if (stride == directory_size_) {

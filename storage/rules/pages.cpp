@@ -10,25 +10,21 @@
 namespace saekin::storage {
 namespace {
 
-constexpr size_t check_bytes = 4;
 // What follows a page's last entry is a key and some punctuation.
 constexpr size_t page_end_bytes_max = key_bytes_max + 16;
 
 // The seed is fixed, so that a page's key outlives the process.
-std::string check_of(const Lookup& lookup, std::string_view position) {
-  uint64_t hash = hash_key(position, hash_key(lookup.prefix(), 0));
+std::string check_of(std::string_view lookup_prefix, std::string_view position) {
+  uint64_t hash = hash_key(position, hash_key(lookup_prefix, 0));
   std::string check;
-  for (; check.size() < check_bytes; hash >>= 8U) {
+  for (; check.size() < page_check_bytes; hash >>= 8U) {
     check += static_cast<char>(hash);
   }
   return check;
 }
 
-std::string page_key(const Lookup& lookup, std::string_view list, std::string_view after) {
-  std::string position(1, static_cast<char>(list.size()));
-  position.append(list).append(after);
-  return std::string(page_prefix) +
-         absl::WebSafeBase64Escape(check_of(lookup, position) + position);
+std::string position_of(std::string_view list, std::string_view after) {
+  return std::string(1, static_cast<char>(list.size())).append(list).append(after);
 }
 
 std::string in_json(std::string text) {
@@ -36,6 +32,11 @@ std::string in_json(std::string text) {
 }
 
 }  // namespace
+
+std::string page_key(std::string_view lookup_prefix, const std::string& position) {
+  return std::string(page_prefix) +
+         absl::WebSafeBase64Escape(check_of(lookup_prefix, position) + position);
+}
 
 LockedItem PagedLookup::make_page(std::string_view list, const SortedLists::Slice& slice,
                                   std::string_view field, std::string_view stem) const {
@@ -50,7 +51,8 @@ LockedItem PagedLookup::make_page(std::string_view list, const SortedLists::Slic
     page.append(index == 0 ? "" : ",").append(entry);
   }
   page += "],\"next\":";
-  page += resume_after.empty() ? "null" : in_json(page_key(*this, list, resume_after));
+  page +=
+      resume_after.empty() ? "null" : in_json(page_key(prefix(), position_of(list, resume_after)));
   page += '}';
 
   LooseItem item = make_loose_item(prefix(), {.value = page}, hash_key(page, 0) | 1U);
@@ -61,13 +63,13 @@ LockedItem PagedLookup::make_page(std::string_view list, const SortedLists::Slic
 LockedItem Pages::read(const Key& key) {
   std::string token;
   if (!absl::WebSafeBase64Unescape(std::string(after_prefix(key)), &token) ||
-      token.size() <= check_bytes) {
+      token.size() <= page_check_bytes) {
     return {};
   }
-  const std::string_view position = std::string_view(token).substr(check_bytes);
+  const std::string_view position = std::string_view(token).substr(page_check_bytes);
   const size_t list_bytes = static_cast<uint8_t>(position.front());
   for (PagedLookup* const lookup : lookups_) {
-    if (list_bytes < position.size() && token.starts_with(check_of(*lookup, position))) {
+    if (list_bytes < position.size() && token.starts_with(check_of(lookup->prefix(), position))) {
       return lookup->read_page(position.substr(1, list_bytes), position.substr(1 + list_bytes));
     }
   }

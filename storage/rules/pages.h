@@ -26,12 +26,16 @@ class PagedLookup : public Lookup {
                        std::string_view field, std::string_view stem) const;
 };
 
-// The keys of later pages. Each holds its own position, so the server keeps no cursor. After the
-// prefix comes, in base64url:
+// The key of a later page holds its own position, so the server keeps no cursor. After the prefix
+// comes, in base64url:
 //
-//   | check (4) | length of list (1) | list | last member given |
+//   | check (4) | position: length of list (1) | list | last member given |
 //
 // The check is a hash of the rest and of the lookup's prefix, and so also tells whose page it is.
+inline constexpr size_t page_check_bytes = 4;
+std::string page_key(std::string_view lookup_prefix, const std::string& position);
+
+// Answers those keys.
 class Pages final : public Lookup {
  public:
   Pages(ItemSpace& space, RuleTally& tally) : Lookup(space, tally, tally.name) {}

@@ -34,7 +34,8 @@ struct IndexSchema {
   std::vector<std::string> field;  // the steps of a JSON Pointer, unescaped
   bool unique = false;
   bool ignore_case = false;
-  std::string follow{};  // empty for none
+  std::string follow{};                    // empty for none
+  size_t unique_entries_max = 80'000'000;  // well short of what one shard's table can hold
 };
 
 struct RecordSchema {

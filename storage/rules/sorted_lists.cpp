@@ -1,6 +1,6 @@
 #include "storage/rules/sorted_lists.h"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -162,7 +162,7 @@ void SortedLists::insert(const Entry& entry, Reservation& reservation) {
 }
 
 void SortedLists::release_node(void* node, size_t bytes) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
   ASAN_UNPOISON_MEMORY_REGION(node, bytes);  // Abseil leaves that to the allocator
 #endif
   cells_for_node(bytes).release(node);

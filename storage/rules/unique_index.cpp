@@ -8,17 +8,12 @@
 #include "storage/rules/unicode.h"
 
 namespace saekin::storage {
-namespace {
-
-// Well short of what one shard's table can hold.
-constexpr size_t unique_entries_max = 80'000'000;
-
-}  // namespace
 
 UniqueIndex::UniqueIndex(ItemSpace& space, RuleTally& tally, const IndexSchema& schema,
                          std::string record_prefix)
     : Lookup(space, tally, schema.lookup),
       ignore_case_(schema.ignore_case),
+      entries_max_(schema.unique_entries_max),
       record_prefix_(std::move(record_prefix)),
       entries_(space.add_private_shard(*this)) {}
 
@@ -28,7 +23,7 @@ const Cause* UniqueIndex::objection_to(const TermList& terms) const {
       return &causes::term_taken;
     }
   }
-  return entries_.statistics().items + terms.size() > unique_entries_max ? &causes::full : nullptr;
+  return entries_.statistics().items + terms.size() > entries_max_ ? &causes::full : nullptr;
 }
 
 ptrdiff_t UniqueIndex::entry_bytes(std::string_view term, std::string_view id) const {

@@ -41,6 +41,7 @@ class UniqueIndex final : public Index, public Lookup {
   Item* entry_of(std::string_view term, std::string_view id) const;
 
   const bool ignore_case_;
+  const size_t entries_max_;
   const std::string record_prefix_;
   Shard& entries_;
 };

@@ -25,6 +25,7 @@ def hello(*features):
 
 def open_bucket(server, features=(EXTENDED_ERRORS,)):
     client = server.connect()
+    client.dialect = "couchbase"
     replies = client.batch([hello(*features), frame(Extra.SELECT_BUCKET, b"default")])
     assert [reply.status for reply in replies] == [0, 0]
     return client

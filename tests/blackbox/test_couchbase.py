@@ -12,6 +12,7 @@ import pytest
 from couchbase_wire import (EXTENDED_ERRORS, JSON, TOKENS, Extra, hello, mutation, open_bucket,
                             patched, with_infos)
 from processes import MIB, assert_refuses_to_start
+from seeds import offer_seed
 from wire import Op, Status, count, frame, sasl_plain, store, timed
 
 LOCKED_CAS = 2**64 - 1
@@ -185,6 +186,7 @@ def scram(client, name, user, password, spoil=lambda message: message):
     signature = hmac.digest(hashlib.new(name, key).digest(), transcript, name)
     proof = base64.b64encode(bytes(a ^ b for a, b in zip(key, signature)))
     verdict = hmac.digest(hmac.digest(salted, b"Server Key", name), transcript, name)
+    offer_seed("scram", b"n,," + bare + b"\n" + answer + b",p=" + proof)
     reply = client.call(frame(Op.SASL_STEP, mechanism, answer + b",p=" + proof))
     return (reply.status, reply.value), (0, b"v=" + base64.b64encode(verdict))
 

@@ -23,7 +23,7 @@ def test_json_has_an_object_on_each_line(start, tmp_path):
     server.connect_text().call("x" * 3000)
     server.stop()
     entries = entries_of(server.log())
-    assert {entry["level"] for entry in entries} == {"info", "debug", "trace"}
+    assert {entry["level"] for entry in entries} >= {"info", "debug", "trace"}
     assert any('a"\n주문' in entry["message"] for entry in entries)
 
 

@@ -69,7 +69,8 @@ def readable(client):
     found = {}
     for key in ITEMS:
         with suppress(pylibmc.Error):
-            found[key] = client.get(key)
+            if (value := client.get(key)) is not None:
+                found[key] = value
     return found
 
 

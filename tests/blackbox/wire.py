@@ -5,6 +5,8 @@ import struct
 from dataclasses import dataclass
 from enum import IntEnum
 
+from seeds import offer_seed
+
 HEADER = struct.Struct("!BBHBBHIIQ")
 TIMEOUT_SECONDS = 60
 DO_NOT_CREATE = 0xFFFFFFFF
@@ -85,11 +87,14 @@ class Connection:
         self.socket.close()
 
     def send(self, data):
+        offer_seed(self.dialect, data)
         self.socket.sendall(data)
 
 
 class Client(Connection):
     """Speaks the binary protocol."""
+
+    dialect = "binary"
 
     def receive(self):
         """The next reply, or None if the server has closed the connection."""
@@ -135,6 +140,10 @@ class Client(Connection):
 
 class TextClient(Connection):
     """Speaks text and meta. In what it is given and returns, | stands for CRLF."""
+
+    def send(self, data):
+        self.dialect = "meta" if data.startswith(b"m") else "text"
+        super().send(data)
 
     def say(self, requests):
         self.send(requests.replace("|", "\r\n").encode())

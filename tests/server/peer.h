@@ -10,8 +10,10 @@ namespace saekin::server {
 // A session on a store of its own, fed as a connection feeds it.
 class Peer {
  public:
-  explicit Peer(size_t item_bytes_max, LoginOptions login = {})
-      : store({.memory_bytes = mebibyte, .item_bytes_max = item_bytes_max}),
+  explicit Peer(size_t item_bytes_max, LoginOptions login = {}, storage::Schema rules = {})
+      : store({.memory_bytes = 2 * mebibyte,
+               .item_bytes_max = item_bytes_max,
+               .rules = std::move(rules)}),
         options_(with_login(std::move(login))) {}
 
   // One turn.

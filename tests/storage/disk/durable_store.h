@@ -62,11 +62,23 @@ class DurableStore : public AccountStore {
   }
 };
 
+inline void offer_journal_seed(const MemoryFolder& folder) {
+  if (!wants_seeds()) {
+    return;
+  }
+  std::string joined;
+  for (const auto& [name, bytes] : folder.files()) {
+    joined.insert(name.ends_with(".snapshot") ? 0 : joined.size(), bytes.start);
+  }
+  offer_seed("journal", joined);
+}
+
 // Does `work` in a run that is killed after its last reply.
-void run_and_kill(Folder& folder, const Start& start, auto work) {
+void run_and_kill(MemoryFolder& folder, const Start& start, auto work) {
   DurableStore store(folder, start);
   work(store);
   store.acknowledge();
+  offer_journal_seed(folder);
 }
 
 // Why the start stops, which must change nothing. Empty if it does not stop.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "storage/json/validity.h"
+#include "tests/fuzz/seeds.h"
 
 namespace saekin::storage::json {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 using namespace std::string_literals;
 
 Answer get(const std::string& text, const std::string& path) {
+  offer_json_seed(text, {Mutation::Kind::remove, path});
   return Body(text).answer({Query::Kind::get, path});
 }
 

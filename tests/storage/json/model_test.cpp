@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "storage/json/body.h"
+#include "tests/fuzz/seeds.h"
 #include "tests/seed.h"
 
 namespace saekin::storage::json {
@@ -232,7 +233,10 @@ TEST(JsonModel, AgreesOnEveryAnswerAndEveryResult) {
       }
 
       const size_t target_bytes = body.answer({Query::Kind::get, spelling}).text.size();
-      const Answer answer = body.apply({kind, spelling, dice.text_of(value), makes_parents});
+      const std::string value_text = dice.text_of(value);
+      const Mutation mutation{kind, spelling, value_text, makes_parents};
+      offer_json_seed(before, mutation);
+      const Answer answer = body.apply(mutation);
       Tree changed = tree;
       ASSERT_EQ(answer.fault, mutate(changed, kind, path, value, makes_parents));
       if (answer.fault != Fault::none) {

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tests/fuzz/seeds.h"
 #include "tests/storage/test_store.h"
 
 namespace saekin::storage {
@@ -44,6 +45,7 @@ class AccountStore : public TestStore {
   Strings list(const std::string& first_page, const char* field = "ids") {
     Strings members;
     for (Json next = first_page; next.is_string();) {
+      offer_seed("pages", next.get<std::string>());
       const Json page = Json::parse(read(next.get<std::string>()).value());
       members.insert(members.end(), page.at(field).begin(), page.at(field).end());
       next = page.at("next");

@@ -36,6 +36,16 @@ TEST_P(KeptMemory, TakesSevenTenthsFromTheCacheAndIsNeverEvicted) {
 
 INSTANTIATE_TEST_SUITE_P(ValueBytes, KeptMemory, testing::Values(100, 3850, 100'000));
 
+TEST(UniqueIndex, IsFullAtItsLimit) {
+  Schema rules = account_rules();
+  rules.records[0].indexes[0].unique_entries_max = 2;
+  AccountStore store({}, rules);
+  EXPECT_EQ(store.set_user("1", {"a", "b"}), Outcome::ok);
+  EXPECT_EQ(store.set_user("2", "c"), Outcome::no_memory);
+  EXPECT_EQ(store.set_user("1", "a"), Outcome::ok);
+  EXPECT_EQ(store.set_user("2", "c"), Outcome::ok);
+}
+
 class FullStore : public testing::Test {
  protected:
   static std::string email(size_t number, char domain = 'a') {

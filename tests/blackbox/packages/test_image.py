@@ -1,0 +1,75 @@
+"""The image that `./dev docker` has just built, run as the compose file runs it."""
+
+import json
+import os
+import uuid
+
+import pylibmc
+import pytest
+from processes import RULES, run, wait_for
+
+ENGINE = os.environ.get("SAEKIN_TEST_ENGINE", "docker")
+PROFILE = b'{"email":"lily@example.com"}'
+
+
+def engine(*arguments):
+    result = run(ENGINE, *arguments)
+    assert result.returncode == 0, result.stderr
+    return (result.stdout + result.stderr * (arguments[0] == "logs")).strip()
+
+
+def inspect(name):
+    return json.loads(engine("inspect", name))[0]
+
+
+def is_healthy(name):
+    _, *check = inspect(name)["Config"]["Healthcheck"]["Test"]
+    return run(ENGINE, "exec", name, *check).returncode == 0
+
+
+def connect(name):
+    wait_for(lambda: is_healthy(name))
+    address = engine("port", name, "11300/tcp")
+    return pylibmc.Client([address], binary=True, username="app", password="secret")
+
+
+@pytest.fixture
+def container():
+    name = f"saekin-test-{uuid.uuid4().hex}"
+    flags = f"--name {name} --read-only --cap-drop ALL --security-opt no-new-privileges"
+    flags += " --memory 500m --cpus 1 -p 127.0.0.1::11300 -e SAEKIN_USER=app -e SAEKIN_PASSWORD=secret"
+    server_flags = "memcached -p 11300 --data-dir /data --rules /rules.toml"
+    try:
+        engine("run", "-d", *flags.split(), "-v", f"{RULES}:/rules.toml:ro", "saekin", *server_flags.split())
+        yield name
+    finally:
+        run(ENGINE, "rm", "--force", "--volumes", name)
+
+
+def test_it_is_not_root_and_fits_its_limits(container):
+    wait_for(lambda: is_healthy(container))
+    assert engine("exec", container, "id", "-u") == "11211"
+    log = engine("logs", container)
+    assert "memory 350 MiB" in log and "threads 1" in log
+
+
+@pytest.mark.parametrize("ending, status", [("stop", 0), ("kill", 137)])
+def test_accounts_outlast_a_restart(container, ending, status):
+    client = connect(container)
+    assert client.add(f"user::{client.incr('seq::user')}", PROFILE)
+    engine(ending, container)
+    wait_for(lambda: not inspect(container)["State"]["Running"])
+    assert inspect(container)["State"]["ExitCode"] == status
+
+    engine("start", container)
+    client = connect(container)
+    assert client.get("user-by-email::LILY@example.com") == PROFILE
+    assert not client.add(f"user::{client.incr('seq::user')}", PROFILE)
+
+
+def test_a_frozen_server_is_unhealthy(container):
+    wait_for(lambda: is_healthy(container))
+    engine("kill", "--signal", "STOP", container)
+    assert not is_healthy(container)
+    engine("kill", "--signal", "CONT", container)
+    wait_for(lambda: is_healthy(container))

@@ -1,0 +1,12 @@
+# Only the fuzz preset links these, since that takes Clang. The lint preset checks them all the same.
+add_library(fuzz_support OBJECT conversation.cpp entry.cpp ../storage/disk/memory_folder.cpp)
+target_link_libraries(fuzz_support
+  PUBLIC saekin_server absl::strings GTest::gtest nlohmann_json::nlohmann_json spdlog::spdlog)
+target_link_options(fuzz_support INTERFACE -fsanitize=fuzzer)
+
+add_custom_target(fuzzers)
+foreach(target binary couchbase journal json pages scram text)
+  add_executable(fuzz-${target} ${target}.cpp)
+  target_link_libraries(fuzz-${target} PRIVATE fuzz_support)
+  add_dependencies(fuzzers fuzz-${target})
+endforeach()

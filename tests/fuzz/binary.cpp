@@ -1,0 +1,14 @@
+#include "protocol/binary/frame.h"
+#include "tests/fuzz/conversation.h"
+#include "tests/fuzz/target.h"
+
+void saekin::fuzz(std::string_view input) {
+  namespace binary = protocol::binary;
+  protocol::Buffer opening;
+  write_frame(opening, binary::Frame{.opcode = binary::Opcode::noop});
+  require_whole_binary_replies(converse(opening.view(), input, input.size()));
+  // After a HELLO, some replies are random.
+  if (input.find("\x80\x1f") == std::string_view::npos) {
+    require_same_when_split(opening.view(), input);
+  }
+}

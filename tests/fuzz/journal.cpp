@@ -1,0 +1,74 @@
+// An input is a snapshot and then journals, end to end.
+
+#include <cstring>
+#include <stdexcept>
+
+#include "tests/fuzz/target.h"
+#include "tests/storage/disk/durable_store.h"
+
+namespace saekin {
+namespace {
+
+using namespace storage;
+
+// No mutation would get past the checksums, so they are put right as far as the lengths lead.
+void mend_checksums(std::string& bytes, const FileName& name) {
+  FileHeader header;
+  if (bytes.size() < sizeof header) {
+    return;
+  }
+  std::memcpy(&header, bytes.data(), sizeof header);
+  header.checksum = header.checksum_in(name);
+  std::memcpy(bytes.data(), &header, sizeof header);
+
+  FrameHeader frame{};
+  for (size_t offset = sizeof header; bytes.size() - offset >= sizeof frame;
+       offset += sizeof frame + frame.entry_bytes) {
+    std::memcpy(&frame, &bytes[offset], sizeof frame);
+    if (frame.entry_bytes > bytes.size() - offset - sizeof frame) {
+      break;
+    }
+    frame.checksum =
+        frame_checksum({&bytes[offset], sizeof frame + frame.entry_bytes}, name, offset);
+    std::memcpy(&bytes[offset], &frame, sizeof frame);
+  }
+}
+
+MemoryFolder::Files files_in(std::string_view input) {
+  const std::string_view magic(FileHeader::our_magic.data(), FileHeader::our_magic.size());
+  MemoryFolder::Files files;
+  for (uint64_t index = 0; !input.empty(); ++index) {
+    const FileName name = index == 0 ? FileName{1, FileName::Kind::snapshot}
+                                     : FileName{index, FileName::Kind::journal};
+    std::string bytes(input.substr(0, input.find(magic, 1)));
+    input.remove_prefix(bytes.size());
+    mend_checksums(bytes, name);
+    files[name.text()] = {bytes, bytes.size()};
+  }
+  return files;
+}
+
+// Nothing if the start is refused.
+std::optional<size_t> kept_bytes_after_start(MemoryFolder& folder) {
+  const MemoryFolder::Files before = folder.files();
+  try {
+    DurableStore store(folder, {.memory_bytes = 4 * mebibyte, .may_drop_rules = true});
+    store.sweep_all();
+    store.take_snapshot();
+    return store.space().quota().used_bytes();
+  } catch (const std::runtime_error&) {
+    require(folder.files() == before, "a refused start changes nothing");
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) {
+  MemoryFolder folder(files_in(input));
+  if (const auto kept_bytes = kept_bytes_after_start(folder)) {
+    require(kept_bytes_after_start(folder) == kept_bytes, "what has opened opens again, whole");
+  }
+}
+
+}  // namespace saekin

@@ -1,0 +1,8 @@
+// Also the `meta` target. The two share a stream, and differ in their seeds.
+
+#include "tests/fuzz/conversation.h"
+#include "tests/fuzz/target.h"
+
+void saekin::fuzz(std::string_view input) {
+  require_same_when_split("set k 1 100 1\r\n9\r\n", input);
+}
