@@ -97,7 +97,7 @@ def test_prometheus_scrapes_it_whatever_the_rules_are_called(start, tmp_path):
 
     def query():
         try:
-            answer = fetch(web_port, "/api/v1/query?query=" + quote("saekin_rule_entries"))
+            answer = fetch(web_port, "/api/v1/query?query=" + quote("saekin_rule_entries > 0"))
         except URLError:  # it is still starting
             return None
         return json.loads(answer)["data"]["result"]

@@ -7,7 +7,7 @@ import threading
 import time
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
-from processes import MIB, RULES, SEED, wait_for
+from processes import MIB, RULES, SEED
 from soak.actors import ACTORS
 
 SECONDS = float(os.environ.get("SAEKIN_TEST_SOAK_SECONDS", 10))
@@ -33,6 +33,18 @@ def watch(server, client):
     return stats
 
 
+def supervise(server, client, acting):
+    """Returns when an actor fails, or the time is up and each event has been seen."""
+    deadline = time.monotonic() + SECONDS
+    while not wait(acting, 5, FIRST_EXCEPTION).done:
+        stats = watch(server, client)
+        unseen = [event for event in EVENTS if stats[event] == "0"]
+        if time.monotonic() > deadline and not unseen:
+            return
+        assert time.monotonic() < deadline + 120, f"there were no {unseen}"
+        server.process.send_signal(signal.SIGUSR1)
+
+
 def test_soak(start, tmp_path):
     flags = ["-m", MEMORY_MIB, "-t", THREADS, "--buffer-limit", BUFFER_MIB]
     flags += ["--rules", RULES, "--data-dir", tmp_path / "data"]
@@ -44,12 +56,7 @@ def test_soak(start, tmp_path):
     with ThreadPoolExecutor(len(actors)) as pool:
         acting = [pool.submit(keep_acting, actor, is_over) for actor in actors]
         try:
-            deadline = time.monotonic() + SECONDS
-            while time.monotonic() < deadline and not wait(acting, 5, FIRST_EXCEPTION).done:
-                watch(server, client)
-                server.process.send_signal(signal.SIGUSR1)
-            if not any(future.done() for future in acting):
-                wait_for(lambda: all(watch(server, client)[event] != "0" for event in EVENTS))
+            supervise(server, client, acting)
         finally:
             is_over.set()
         turns = {type(actor).__name__: future.result() for actor, future in zip(actors, acting)}

@@ -199,7 +199,7 @@ class Slow(Actor):
 
 
 class Stalled(Actor):
-    """Asks for much and reads nothing, on more connections than the buffers have room for."""
+    """Leaves replies unread and requests unfinished, until the buffers have no room for them."""
 
     pause_seconds = 0.2
 
@@ -209,10 +209,11 @@ class Stalled(Actor):
         self.clients = deque()
 
     def act(self):
-        self.clients.append(Client(self.address))
-        self.clients[-1].send(frame(Op.GET, b"order::large") * 20)
-        if len(self.clients) > 150:
-            self.clients.popleft().close()
+        for requests in frame(Op.GET, b"order::large") * 20, store(b"cut", bytes(1_000_000))[:-1]:
+            self.clients.append(Client(self.address))
+            self.clients[-1].send(requests)
+            if len(self.clients) > 150:
+                self.clients.popleft().close()
 
 
 class Listing(Actor):
