@@ -101,6 +101,16 @@ struct Item : Record {
     return number;
   }
 
+  // Into the second-level cache, which can have more lines on their way than the first. The
+  // processor's own guessing starts afresh at each page, and makes a long copy half as slow again.
+  [[gnu::always_inline]] static void prefetch_piece(const Piece* piece, size_t bytes_wanted) {
+    constexpr size_t line_bytes = 64;
+    for (size_t offset = 0; offset < std::min(bytes_wanted, record_bytes_max);
+         offset += line_bytes) {
+      __builtin_prefetch(reinterpret_cast<const char*>(piece) + offset, 0, 2);
+    }
+  }
+
   void copy_body(size_t from, size_t count, char* destination) const {
     if (!chained) {
       // Given memcpy and a length it knows to be small, GCC emits a slow `rep movs`.
@@ -110,6 +120,7 @@ struct Item : Record {
     for (Piece* piece = chain().first; count != 0; piece = piece->next) {
       const size_t skipped = std::min(from, piece->size());
       const size_t taken = std::min(count, piece->size() - skipped);
+      prefetch_piece(piece->next, count - taken);
       destination = std::copy_n(piece->data() + skipped, taken, destination);
       from -= skipped;
       count -= taken;
