@@ -23,15 +23,19 @@ constexpr ptrdiff_t typical_entry_bytes = 56;
 
 constexpr size_t visits_per_slice_max = 50'000;
 
-std::string text_of(std::string_view list, std::string_view member) {
-  std::string text(1, static_cast<char>(list.size()));
-  text += list;
-  text += member;
-  return text;
-}
-
 size_t text_bytes_of(std::string_view list, std::string_view member) {
   return 1 + list.size() + member.size();
+}
+
+void write_text(std::string_view list, std::string_view member, char* destination) {
+  *destination = static_cast<char>(list.size());
+  std::ranges::copy(member, std::ranges::copy(list, destination + 1).out);
+}
+
+std::string text_of(std::string_view list, std::string_view member) {
+  std::string text(text_bytes_of(list, member), '\0');
+  write_text(list, member, text.data());
+  return text;
 }
 
 }  // namespace
@@ -79,17 +83,16 @@ size_t SortedLists::blocks_to_add(std::span<const std::string_view> lists,
 
 void SortedLists::add(std::string_view list, std::string_view member, UnixTime expiry,
                       Reservation& reservation) {
-  const std::string text = text_of(list, member);
-  Entry entry{
-      .text_or_address{}, .text_bytes = static_cast<uint8_t>(text.size()), .expiry = expiry};
+  const size_t bytes = text_bytes_of(list, member);
+  Entry entry{.text_or_address{}, .text_bytes = static_cast<uint8_t>(bytes), .expiry = expiry};
   char* destination = entry.text_or_address.data();
-  if (text.size() > Entry::inline_bytes_max) {
-    Cells& cells = cells_for_text(text.size());
+  if (bytes > Entry::inline_bytes_max) {
+    Cells& cells = cells_for_text(bytes);
     cells.stock(1, reservation);
     destination = static_cast<char*>(cells.allocate());
     std::memcpy(entry.text_or_address.data(), &destination, sizeof destination);
   }
-  std::ranges::copy(text, destination);
+  write_text(list, member, destination);
   insert(entry, reservation);
 }
 

@@ -5,7 +5,6 @@
 #include <simdjson.h>
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -33,6 +32,25 @@ std::optional<std::string> normalise_part(std::string_view text, bool ignore_cas
   return ordered ? map_text(*ordered, UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE) : std::nullopt;
 }
 
+// ASCII and whole Hangul syllables, which are in NFC in any order.
+bool is_plainly_normal(std::string_view text) {
+  constexpr utf8proc_int32_t first_syllable = 0xac00;
+  constexpr utf8proc_int32_t last_syllable = 0xd7a3;
+  while (!text.empty()) {
+    utf8proc_int32_t code = static_cast<uint8_t>(text.front());
+    utf8proc_ssize_t size = 1;
+    if (code >= 0x80) {
+      const auto* const bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+      size = utf8proc_iterate(bytes, std::ssize(text), &code);
+      if (code < first_syllable || code > last_syllable) {
+        return false;
+      }
+    }
+    text.remove_prefix(static_cast<size_t>(size));
+  }
+  return true;
+}
+
 }  // namespace
 
 bool is_utf8(std::string_view text) {
@@ -45,8 +63,8 @@ std::string quote(std::string_view text) {
 }
 
 std::optional<std::string> normalise(std::string_view text, bool ignore_case) {
-  // ASCII is its own normal form, and the tables below would add a quarter to a sign-up's time.
-  if (std::ranges::all_of(text, absl::ascii_isascii)) {
+  // The tables below would add a quarter to a sign-up's time.
+  if (is_plainly_normal(text)) {
     return ignore_case ? absl::AsciiStrToLower({text.data(), text.size()}) : std::string(text);
   }
   // utf8proc 2.8 drops this vowel after a Hangul syllable. It composes with nothing.
