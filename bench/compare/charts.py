@@ -41,7 +41,7 @@ def _throughput(results: Results) -> Figure:
     axes.invert_yaxis()
     axes.margins(x=0.1)
     axes.set_xlabel("Millions of operations per CPU second")
-    axes.legend()
+    axes.legend(loc="lower right")
     return figure
 
 
