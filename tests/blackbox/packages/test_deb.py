@@ -17,7 +17,7 @@ def root(tmp_path_factory):
 
 
 def test_it_depends_on_its_libraries(root):
-    assert re.search(r"^Depends: .*libsimdjson", (root / "DEBIAN/control").read_text(), re.MULTILINE)
+    assert re.search(r"(?m)^Depends: .*libsimdjson", (root / "DEBIAN/control").read_text())
 
 
 def test_the_config_works_with_every_line_turned_on(root, tmp_path):

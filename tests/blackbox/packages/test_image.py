@@ -37,10 +37,11 @@ def connect(name):
 def container():
     name = f"saekin-test-{uuid.uuid4().hex}"
     flags = f"--name {name} --read-only --cap-drop ALL --security-opt no-new-privileges"
-    flags += " --memory 500m --cpus 1 -p 127.0.0.1::11300 -e SAEKIN_USER=app -e SAEKIN_PASSWORD=secret"
-    server_flags = "memcached -p 11300 --data-dir /data --rules /rules.toml"
+    flags += " --memory 500m --cpus 1 -p 127.0.0.1::11300"
+    flags += " -e SAEKIN_USER=app -e SAEKIN_PASSWORD=secret"
+    command = "saekin memcached -p 11300 --data-dir /data --rules /rules.toml"
     try:
-        engine("run", "-d", *flags.split(), "-v", f"{RULES}:/rules.toml:ro", "saekin", *server_flags.split())
+        engine("run", "-d", *flags.split(), "-v", f"{RULES}:/rules.toml:ro", *command.split())
         yield name
     finally:
         run(ENGINE, "rm", "--force", "--volumes", name)

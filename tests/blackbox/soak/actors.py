@@ -174,8 +174,8 @@ class Churn(Actor):
         with closing(Client(self.address)) as client:
             request = store(b"never finished", bytes(20_000))
             client.send(request[: self.dice.randrange(len(request))])
-            resets = self.dice.randrange(2)
-            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", resets, 0))
+            maybe_reset = struct.pack("ii", self.dice.randrange(2), 0)
+            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, maybe_reset)
 
     def audit(self, server):
         assert server.connect().get(b"never finished") is None
@@ -228,4 +228,5 @@ class Listing(Actor):
         assert lines.count(b"mg order::large\r\n") == 1
 
 
-ACTORS = [BinaryLoad, TextLoad, MetaLoad, Accounts, Documents, Expiring, Churn, Slow, Stalled, Listing]
+ACTORS = [BinaryLoad, TextLoad, MetaLoad, Accounts, Documents, Expiring]
+ACTORS += [Churn, Slow, Stalled, Listing]
