@@ -13,7 +13,7 @@ using Items = std::map<std::string, std::string>;
 const std::string lily = AccountStore::profile("Lily@x", "서울");
 const std::string mina = AccountStore::profile("mina@x", "서울");
 
-void write_under(const Schema& rules, Folder& folder, const Items& items) {
+void write_under(const Schema& rules, MemoryFolder& folder, const Items& items) {
   run_and_kill(folder, {.rules = rules}, [&](DurableStore& store) {
     for (const auto& [name, value] : items) {
       ASSERT_EQ(store.set(name, value), Outcome::ok);
