@@ -14,7 +14,7 @@ services:
     volumes:
       - data:/data
       - ../docs/examples/accounts.toml:/etc/saekin/rules.toml:ro
-    ports: ["127.0.0.1:11211:11211"]
+    ports: ["127.0.0.1:${SAEKIN_HOST_PORT:-11211}:11211"]
     # -m defaults to 70% of this.
     mem_limit: 1g
     read_only: true

@@ -47,8 +47,8 @@ void ask_version(auto& stream, Protocols protocols) {
   if (!reply.starts_with("\x81\x0b") && !reply.starts_with("VERSION ") &&
       !reply.starts_with("CLIENT_ERROR")) {  // which is for want of a login
     throw std::runtime_error(reply.starts_with("ERROR Too")
-                                 ? "unhealthy: it has too many connections"
-                                 : "unhealthy: the reply is not in the protocol expected");
+                                 ? "it has too many connections"
+                                 : "the reply is not in the protocol expected");
   }
 }
 
@@ -70,6 +70,20 @@ void ask_over_tls(tcp::socket& socket, const Options& options) {
   }
 }
 
+ListenAddress first_address(const Options& options) {
+  ListenAddress address = options.listen.empty() ? ListenAddress() : options.listen.front();
+  address.host = address.host == ListenAddress::every_address ? "" : address.host;
+  address.port = address.port.value_or(options.port);
+  return address;
+}
+
+std::string place_asked(const Options& options) {
+  const ListenAddress address = first_address(options);
+  const std::string host = address.host.empty() ? "loopback" : address.host;
+  return options.unix_socket.empty() ? host + " port " + std::to_string(*address.port)
+                                     : options.unix_socket;
+}
+
 void ask(const Options& options) {
   asio::io_context io;
   if (!options.unix_socket.empty()) {
@@ -77,12 +91,11 @@ void ask(const Options& options) {
     socket.connect(options.unix_socket);
     return ask_version(socket, options.protocols);
   }
-  const ListenAddress address = options.listen.empty() ? ListenAddress() : options.listen.front();
-  const std::string host = address.host == ListenAddress::every_address ? "" : address.host;
-  const std::string port = std::to_string(address.port.value_or(options.port));
+  const ListenAddress address = first_address(options);
   tcp::socket socket(io);
   // With no host, the resolver gives the loopback addresses.
-  asio::connect(socket, tcp::resolver(io).resolve(host, port, tcp::resolver::numeric_service));
+  asio::connect(socket, tcp::resolver(io).resolve(address.host, std::to_string(*address.port),
+                                                  tcp::resolver::numeric_service));
   if (options.tls.enabled && !address.without_tls) {
     ask_over_tls(socket, options);
   } else {
@@ -95,10 +108,14 @@ void ask(const Options& options) {
 void check_health(const Options& options, std::ostream& out) {
   std::signal(SIGALRM, give_up);
   alarm(health_seconds_max);
+  const std::string verdict = "unhealthy at " + place_asked(options) + ": ";
   try {
     ask(options);
   } catch (const asio::system_error& error) {
-    throw std::runtime_error("unhealthy: " + error.code().message());
+    throw std::runtime_error(verdict + error.code().message() +
+                             ". It is down or full, or these are not its own options");
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(verdict + error.what());
   }
   out << "healthy\n";
 }

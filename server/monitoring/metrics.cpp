@@ -36,7 +36,13 @@ std::vector<Definition> general_definitions() {
       {counter,
        "commands_total",
        "Requests, with each key of a multiget counted",
-       {{"cmd_get", "get"}, {"cmd_set", "set"}, {"cmd_touch", "touch"}, {"cmd_flush", "flush"}},
+       {{"cmd_get", "get"},
+        {"cmd_set", "set"},
+        {"cmd_touch", "touch"},
+        {"cmd_flush", "flush"},
+        {"cmd_delete", "delete"},
+        {"cmd_incr", "incr"},
+        {"cmd_decr", "decr"}},
        "command"},
       {counter,
        "hits_total",
@@ -171,6 +177,10 @@ std::vector<MetricFamily> Metrics::Collect() const {
     }
   }
   values["one"] = "1";
+  for (const std::string command : {"delete", "incr", "decr"}) {  // memcached has no such totals
+    values["cmd_" + command] = std::to_string(std::stoull(values.at(command + "_hits")) +
+                                              std::stoull(values.at(command + "_misses")));
+  }
 
   std::vector<Definition> definitions = general_definitions();
   definitions.insert(

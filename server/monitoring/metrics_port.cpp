@@ -30,6 +30,11 @@ MetricsPort::MetricsPort(const std::set<std::string>& hosts, uint16_t port, Stat
   spdlog::info("serving /metrics on {}", fmt::join(addresses, ", "));
 }
 
-MetricsPort::~MetricsPort() = default;
+// The HTTP library takes up to 2 seconds to stop, which would hold up a restart. So it is left to
+// end with the process, once any scrape that is under way has finished with the statistics.
+MetricsPort::~MetricsPort() {
+  exposer_->RemoveCollectable(metrics_);
+  [[maybe_unused]] static const prometheus::Exposer* volatile left_running = exposer_.release();
+}
 
 }  // namespace saekin::server

@@ -14,7 +14,7 @@ class Exposer;
 
 namespace saekin::server {
 
-// Serves /metrics over HTTP, on threads of its own.
+// Serves /metrics over HTTP, on threads of its own. The port stays open until the process ends.
 class MetricsPort {
  public:
   // `hosts` are IPv4 addresses, since Debian builds the HTTP library without IPv6. Throws

@@ -140,6 +140,9 @@ std::optional<Options> read_options(std::vector<std::string> arguments,
   }
 
   if (const Setting* const check = find_setting(settings, "check-rules")) {
+    if (options.job == Job::ask_health) {
+      throw std::runtime_error("give only one of --health and --check-rules");
+    }
     out << fmt::format("{}: {}\n", check->value, summarise(read_rules_file(check->value)));
     return std::nullopt;
   }

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from processes import BUILD, free_port, run
+from processes import BUILD, RULES, free_port, run
 
 
 def health(*flags, **options):
@@ -34,7 +34,10 @@ def test_it_finds_the_server_from_a_config_file_or_at_a_unix_socket(start, tmp_p
 
 
 def test_a_server_that_is_absent_full_or_frozen_is_not(start):
-    assert health("-p", free_port()) == (1, "saekin: unhealthy: Connection refused\n")
+    port = free_port()
+    status, words = health("-p", port)
+    assert status == 1 and f"unhealthy at loopback port {port}: Connection refused" in words
+    assert health("-p", port, "--check-rules", RULES)[0] == 1
     server = start("-c", 1)
     client = server.connect()
     client.stats()

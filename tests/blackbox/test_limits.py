@@ -1,6 +1,7 @@
 """The rows of docs/limits.md that no other test reaches, and that each row has its test."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from couchbase_wire import Extra, mutation, open_bucket
@@ -57,6 +58,17 @@ def test_the_size_of_an_edit(saekin):
     assert statuses == [Status.OK, Status.TOO_LARGE, Status.TOO_LARGE]
 
 
+def test_an_edit_gives_way_to_a_writer_that_never_rests(saekin):
+    editor, rival = open_bucket(saekin), saekin.connect_text()
+    editor.set(b"k", b"[" + b"0," * 50_000 + b"0]")
+    slow_edit = frame(Extra.MUTATE_IN, b"k", mutation(0xCA, b"[-1]", b"1") * 16)
+    with ThreadPoolExecutor() as pool:
+        giving_up = pool.submit(wait_for, lambda: editor.call(slow_edit).status == 0x86)
+        while not giving_up.done():
+            rival.say("md k I q|" * 10_000)
+        assert giving_up.result()
+
+
 @pytest.mark.parametrize(
     "number, fault", [(b"1e999", 0xC6), (b"%d" % 2**63, 0xC7), (b"%d" % (2**63 - 1), 0xC5)]
 )
@@ -74,6 +86,10 @@ def test_numbers_in_a_document(saekin, number, fault):
         ("-I", "1025m", "1024m"),
         ("-t", 1025, "1024"),
         ("-c", 2**24 + 1, "16777216"),
+        ("-m", 0, "1048576"),
+        ("-I", 1023, "1k"),
+        ("--buffer-limit", 3, "4 times"),
+        ("--bucket", "b" * 101, "100"),
     ],
 )
 def test_options(flag, value, words):

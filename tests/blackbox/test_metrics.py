@@ -2,8 +2,9 @@
 
 import json
 import re
+import select
 import socket
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.error import URLError
 from urllib.parse import quote
@@ -32,15 +33,16 @@ def port(start, tmp_path):
     server = start("--metrics-port", port, "--rules", RULES, "--data-dir", tmp_path / "data")
     text = server.connect_text()
     taken = '0 0 13|{"email":"a"}|'
-    for request in "set k 0 0 1|v|", "mg k|", "mg k|", "mg no|", f"add user::1 {taken}":
+    for request in "set k 0 0 1|v|", "mg k|", "mg k|", "delete no|", "mg no|":
         text.call(request)
+    assert text.call(f"add user::1 {taken}") == "STORED|"
     assert text.call(f"add user::2 {taken}") == "NOT_STORED|"
     return port
 
 
 def test_the_numbers_are_the_servers(port):
     turns = "saekin_reply_latency_seconds_count"
-    wait_for(lambda: scrape(port)[turns] == 6)  # a turn is recorded after its reply has gone
+    wait_for(lambda: scrape(port)[turns] == 7)  # a turn is recorded after its reply has gone
     metrics = scrape(port)
     expected = {
         'saekin_commands_total{command="set"}': 3,
@@ -48,7 +50,8 @@ def test_the_numbers_are_the_servers(port):
         'saekin_misses_total{command="get"}': 1,
         'saekin_rule_conflicts_total{rule="email::"}': 1,
         'saekin_rule_entries{rule="user::"}': 1,
-        'saekin_reply_latency_seconds_bucket{le="+Inf"}': 6,
+        'saekin_reply_latency_seconds_bucket{le="+Inf"}': 7,
+        'saekin_commands_total{command="delete"}': 1,
         "saekin_items": 2,
         "saekin_connections": 1,
         "saekin_evictions_total": 0,
@@ -72,9 +75,7 @@ def test_the_manual_and_the_alerts_name_the_metrics_that_there_are(port):
 
 
 def test_promtool_finds_no_fault(port):
-    # The library's own metrics, which it offers no way to drop, are not in base units.
-    ours = [line for line in fetch(port, "/metrics").splitlines(True) if "exposer_" not in line]
-    result = run("promtool", "check", "metrics", input="".join(ours))
+    result = run("promtool", "check", "metrics", input=fetch(port, "/metrics"))
     assert result.returncode == 0, result.stderr
 
 
@@ -111,13 +112,13 @@ def test_prometheus_scrapes_it_whatever_the_rules_are_called(start, tmp_path):
 
 
 def test_silent_scrapers_only_delay_the_next(port):
-    with closing(socket.socket()) as broken:
-        broken.connect(("127.0.0.1", port))
-        broken.sendall(b"\x80" * 100)
-        silent = [socket.create_connection(("127.0.0.1", port)) for _ in range(5)]
+    with ExitStack() as sockets:
+        address = "127.0.0.1", port
+        silent = [sockets.enter_context(socket.create_connection(address, 60)) for _ in range(4)]
         assert scrape(port)["saekin_items"] == 2
+        assert select.select(silent, [], [], 0)[0], "the scrape did not have to wait"
         for connection in silent:
-            connection.close()
+            assert b"saekin" not in connection.makefile("rb").read()
 
 
 def test_a_busy_port_stops_the_start(saekin):

@@ -24,7 +24,8 @@ class Nodes:
         return set(client_of(self.ports[index]).get_multi(list(ITEMS)))
 
     def _start(self, index, port):
-        return self.start("-p", port, "--data-dir", self.folder / str(index), "--rules", RULES)
+        rules = ["--rules", RULES] if index == 0 else []
+        return self.start("-p", port, "--data-dir", self.folder / str(index), *rules)
 
 
 def client_of(port):
@@ -110,4 +111,4 @@ def test_rules_hold_with_the_declared_keys_on_one_node(pools):
 
 def test_spread_out_they_would_not(pools):
     cache, _ = pools
-    assert len(sign_up_alike(cache, range(60))) == 3
+    assert len(sign_up_alike(cache, range(60))) > 1

@@ -1,12 +1,13 @@
-"""The image that `./dev docker` has just built, run as the compose file runs it."""
+"""The image that `./dev docker` has just built, and the compose file."""
 
 import json
 import os
 import uuid
+from contextlib import suppress
 
 import pylibmc
 import pytest
-from processes import RULES, run, wait_for
+from processes import ROOT, RULES, free_port, run, wait_for
 
 ENGINE = os.environ.get("SAEKIN_TEST_ENGINE", "docker")
 PROFILE = b'{"email":"lily@example.com"}'
@@ -27,10 +28,13 @@ def is_healthy(name):
     return run(ENGINE, "exec", name, *check).returncode == 0
 
 
+def client_of(address, password="secret"):
+    return pylibmc.Client([address], binary=True, username="app", password=password)
+
+
 def connect(name):
     wait_for(lambda: is_healthy(name))
-    address = engine("port", name, "11300/tcp")
-    return pylibmc.Client([address], binary=True, username="app", password="secret")
+    return client_of(engine("port", name, "11300/tcp"))
 
 
 @pytest.fixture
@@ -74,3 +78,33 @@ def test_a_frozen_server_is_unhealthy(container):
     assert not is_healthy(container)
     engine("kill", "--signal", "CONT", container)
     wait_for(lambda: is_healthy(container))
+
+
+def test_compose_gives_a_durable_server_with_rules_and_a_password():
+    port, project = free_port(), f"saekin-test-{uuid.uuid4().hex}"
+    env = os.environ | {"SAEKIN_PASSWORD": "secret", "SAEKIN_HOST_PORT": str(port)}
+
+    def compose(*arguments):
+        program = ["docker", "compose"] if ENGINE == "docker" else ["podman-compose"]
+        file = ROOT / "docker/compose.yaml"
+        result = run(*program, "-p", project, "-f", file, *arguments, env=env)
+        assert result.returncode == 0, result.stderr
+
+    def answering_client():
+        with suppress(pylibmc.Error):
+            client = client_of(f"127.0.0.1:{port}")
+            client.set("ready", b"")
+            return [client]
+
+    try:
+        compose("up", "-d")
+        [client] = wait_for(answering_client)
+        assert client.add("user::1", PROFILE)
+        with pytest.raises(pylibmc.Error):
+            client_of(f"127.0.0.1:{port}", password="wrong").set("key", b"")
+        compose("down")
+        compose("up", "-d")
+        [client] = wait_for(answering_client)
+        assert client.get("email::lily@example.com") == b"1"
+    finally:
+        compose("down", "-v")
