@@ -24,7 +24,7 @@ RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       libabsl20220623 libprometheus-cpp-pull1.0 libsimdjson14 libspdlog1.10 libssl3 \
       libtomlplusplus3 libutf8proc2 \
- && rm -rf /var/lib/apt/lists/* \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin memcache \
  && install -d -o 11211 -g 11211 -m 700 /data \
  && ln -s saekin /usr/local/bin/memcached
