@@ -1,4 +1,4 @@
-# twemproxy before three nodes: nutcracker -c docs/examples/nutcracker.yml
+# twemproxy before three nodes. docs/several-nodes.md has the commands.
 
 # Plain keys, spread over all three.
 cache:

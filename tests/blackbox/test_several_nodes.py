@@ -49,7 +49,7 @@ def by_twemproxy(ports, folder, running):
     config = folder / "nutcracker.yml"
     config.write_text(with_ports((ROOT / "docs/examples/nutcracker.yml").read_text(), ports))
     command = ["/usr/sbin/nutcracker", "-c", config, "-a", "127.0.0.1", "-s", free_port()]
-    proxy = Server(command, folder / "nutcracker.log")
+    proxy = Server([*command, "-o", "/dev/stderr"], folder / "nutcracker.log")
     running.callback(proxy.stop)
     proxy.await_start(lambda: is_listening(ports[22121]) and is_listening(ports[22122]))
     return client_of(ports[22121]), client_of(ports[22122])
