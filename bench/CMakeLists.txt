@@ -15,7 +15,9 @@ add_library(saekin_load STATIC
   load/workloads/accounts.cpp
   load/workloads/documents.cpp
   load/workloads/items.cpp
-  load/workloads/lists.cpp)
+  load/workloads/lists.cpp
+  load/workloads/shop.cpp
+  load/workloads/shop_data.cpp)
 group_by_folder(saekin_load)
 target_link_libraries(saekin_load
   PUBLIC saekin_protocol

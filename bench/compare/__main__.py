@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from . import builds, charts, disk, documents, experiments, micro, rules, workloads
+from . import builds, charts, disk, documents, experiments, micro, rules, shop, workloads
 from .experiments import Round
 from .results import Results
 from .servers import Rig
@@ -28,6 +28,11 @@ EXPERIMENTS = {
     "lists": rules.lists,
     "plain-keys": rules.plain_keys,
     "entries": rules.entries,
+    "checkouts": shop.checkouts,
+    "durable-checkouts": shop.durable_checkouts,
+    "shop-reads": shop.reads,
+    "shop-scaling": shop.scaling,
+    "view-entry": shop.view_entry,
     "journal": disk.journal,
     "snapshot": disk.snapshot,
     "start": disk.start,
@@ -35,7 +40,7 @@ EXPERIMENTS = {
     "micro": micro.every_benchmark,
 }
 # These experiments run once, because a round takes minutes or because the result does not vary.
-SINGLE_ROUND = {"growth", "misses", "entries", "start"}
+SINGLE_ROUND = {"growth", "misses", "entries", "start", "shop-scaling", "view-entry"}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -21,12 +21,12 @@ TURNS = 3
 
 def journal(this: Round) -> None:
     with ExitStack() as running:
-        servers = {SAEKIN: running.enter_context(_serve_durably(this, _new_folder(this, running)))}
+        servers = {SAEKIN: running.enter_context(_serve_durably(this, new_folder(this, running)))}
         if this.includes(MEMCACHED):
             servers[MEMCACHED] = running.enter_context(this.rig.serve(MEMCACHED, ROOMY_MIB))
         for server in servers.values():
             server.load_whole("fill", "--keys", ITEMS)
-        _await_snapshot(servers[SAEKIN])
+        await_snapshot(servers[SAEKIN])
 
         _compare(this, servers, "90% get", get_percent=90, ratio_min=3.0)
         sets_per_cpu_second = _compare(this, servers, "all set", get_percent=0, ratio_min=1.5)
@@ -43,11 +43,11 @@ def snapshot(this: Round) -> None:
     title = "8 x 1, --data-dir: p99 in µs during snapshots, against none"
     measure = Measure(title, goal=Goal(ratio_max=2.0), baseline=baseline)
     with ExitStack() as running, ThreadPoolExecutor() as pool:
-        server = running.enter_context(_serve_durably(this, _new_folder(this, running)))
+        server = running.enter_context(_serve_durably(this, new_folder(this, running)))
         server.load_whole("fill", "--keys", ITEMS)
         flags = mix_flags(this, connections=8, depth=1, seconds=this.seconds / TURNS)
         for name in this.alternate(SAEKIN, baseline) * TURNS:
-            _await_snapshot(server)
+            await_snapshot(server)
             load = pool.submit(server.load_whole, *flags)
             while wait([load], timeout=0.05).not_done:
                 if name == SAEKIN:  # The repeated signal starts a snapshot as soon as one ends.
@@ -60,7 +60,7 @@ def start(this: Round) -> None:
     title = "10M items: seconds to start, against filling"
     measure = Measure(title, 2, Goal(ratio_max=1.0), baseline)
     with ExitStack() as running:
-        folder = _new_folder(this, running)
+        folder = new_folder(this, running)
         with _serve_durably(this, folder) as server:
             report = server.load_whole("fill", "--keys", MANY_ITEMS)
         this.results.add(measure, baseline, report["operations"] / report["operations_per_second"])
@@ -84,14 +84,14 @@ def _compare(
     for name in this.alternate(*servers):
         cpu_seconds_before = servers[name].cpu_seconds()
         report = servers[name].load_whole(*flags)
-        _await_snapshot(servers[SAEKIN])
+        await_snapshot(servers[SAEKIN])
         rates[name] = report["operations"] / (servers[name].cpu_seconds() - cpu_seconds_before)
         this.results.add(by_cpu, name, rates[name])
         this.results.add(by_wall, name, report["operations_per_second"])
     return float(rates[SAEKIN])
 
 
-def _new_folder(this: Round, running: ExitStack) -> Path:
+def new_folder(this: Round, running: ExitStack) -> Path:
     """Creates a folder inside the build, since the system's temporary folder may be in memory."""
     return Path(running.enter_context(TemporaryDirectory(dir=this.rig.build)))
 
@@ -100,7 +100,7 @@ def _serve_durably(this: Round, folder: Path) -> AbstractContextManager[Server]:
     return this.rig.serve(SAEKIN, ROOMY_MIB, "--data-dir", folder)
 
 
-def _await_snapshot(server: Server) -> None:
+def await_snapshot(server: Server) -> None:
     quiet_looks = 0
     while quiet_looks < 2:  # Check twice, because another snapshot may start right after one ends.
         time.sleep(0.05)
@@ -110,7 +110,7 @@ def _await_snapshot(server: Server) -> None:
 def _redis_sets_per_cpu_second(this: Round) -> float:
     with ExitStack() as running:
         flags = "--appendonly yes --appendfsync everysec --dir".split()
-        folder = _new_folder(this, running)
+        folder = new_folder(this, running)
         server = running.enter_context(this.rig.serve(REDIS, ROOMY_MIB, *flags, folder))
         load = f"redis-benchmark -p {server.port} -c 16 -P 32 -r {ITEMS} -n {REDIS_SETS}".split()
         load += ["SET", "item:key__rand_int__", "v" * 100]  # Redis expands the key to 20 bytes.

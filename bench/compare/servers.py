@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 import pwd
+import signal
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ SAEKIN = "Saekin"
 MEMCACHED = "memcached"
 CANNED = "canned"
 REDIS = "Redis"
-OTHER_SERVERS = {MEMCACHED, CANNED, REDIS}
+POSTGRESQL = "PostgreSQL"
+OTHER_SERVERS = {MEMCACHED, CANNED, REDIS, POSTGRESQL}
 
 START_SECONDS_MAX = 60
 
@@ -44,26 +46,46 @@ class Rig:
         flags = f"-l 127.0.0.1 -p {port} -t 1 -m {memory_mib} -u {user}"
         return [program, *flags.split()]
 
+    def serve(self, name: str, memory_mib: int, *flags: object) -> AbstractContextManager[Server]:
+        port = free_port()
+        return self.run(name, port, [*self.command(name, port, memory_mib), *map(str, flags)])
+
     @contextmanager
-    def serve(self, name: str, memory_mib: int, *flags: object) -> Iterator[Server]:
-        port = _free_port()
-        command = pinned(self.server_cores, self.command(name, port, memory_mib))
-        command += map(str, flags)
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
+    def run(
+        self,
+        name: str,
+        port: int,
+        command: list[str],
+        user: str | None = None,
+        stop_signal: int = signal.SIGKILL,
+    ) -> Iterator[Server]:
+        command, quiet = pinned(self.server_cores, command), subprocess.DEVNULL
+        with subprocess.Popen(command, stdout=quiet, stderr=quiet, user=user) as process:
             try:
-                _await_port(port, process)
-                yield Server(self, name, process.pid, port)
+                server = Server(self, name, process, port)
+                server.await_until(lambda: _is_listening(port))
+                yield server
             finally:
-                process.kill()
+                process.send_signal(stop_signal)
 
 
 @dataclass(frozen=True)
 class Server:
     rig: Rig
     name: str
-    pid: int
+    process: subprocess.Popen[bytes]
     port: int
+
+    @property
+    def pid(self) -> int:
+        return self.process.pid
+
+    def await_until(self, has_started: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + START_SECONDS_MAX
+        while not has_started():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{self.process.args!r} did not start")
+            time.sleep(0.02)
 
     def load(self, *arguments: object) -> dict[str, Any]:
         """Runs saekin-bench against this server, and returns its report."""
@@ -95,9 +117,8 @@ class Server:
         return int(words[words.index(name) + 1])
 
     def cpu_seconds(self) -> float:
-        """Returns the user and system time of all the server's threads, to the nanosecond."""
-        threads = Path(f"/proc/{self.pid}/task").iterdir()
-        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+        """Returns the user and system time of the server's threads and child processes."""
+        return _cpu_seconds_of(self.pid)
 
     def resident_bytes(self) -> int:
         pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
@@ -108,17 +129,22 @@ def pinned(cores: str, command: list[str]) -> list[str]:
     return ["taskset", "--cpu-list", cores, *command]
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
 
 
-def _await_port(port: int, process: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + START_SECONDS_MAX
-    while process.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.02)
-    raise RuntimeError(f"{process.args!r} did not start")
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _cpu_seconds_of(pid: int) -> float:
+    seconds = 0.0
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        seconds += int((thread / "schedstat").read_text().split()[0]) / 1e9
+        seconds += sum(map(_cpu_seconds_of, map(int, (thread / "children").read_text().split())))
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    ticks_of_ended_children = int(fields[13]) + int(fields[14])
+    return seconds + ticks_of_ended_children / os.sysconf("SC_CLK_TCK")

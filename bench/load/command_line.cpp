@@ -8,6 +8,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "bench/load/workloads/shop_data.h"
+
 namespace saekin::load {
 namespace {
 
@@ -21,6 +23,7 @@ const std::map<std::string, Scenario>& scenarios() {
       {"mix", Scenario::mix},         {"fill", Scenario::fill},   {"trace", Scenario::trace},
       {"sign-up", Scenario::sign_up}, {"login", Scenario::login}, {"churn", Scenario::churn},
       {"page", Scenario::page},       {"edit", Scenario::edit},   {"trials", Scenario::trials},
+{"checkout", Scenario::checkout}, {"orders", Scenario::orders}, {"total", Scenario::total},
   };
   return by_name;
 }
@@ -35,10 +38,13 @@ constexpr const char* scenario_help = R"(Scenarios:
   page        put --keys members in one list, then get it a page at a time
   edit        store --keys documents of 10 KB, then change one field: by get and CAS, or with
               --bucket by one sub-document mutation
+  checkout    store a shop with --keys customers, then have each of them check out once
+  orders      store that shop, then get the records of a customer's newest 20 orders
+  total       store that shop, then get a customer's total
   trials      provoke the faults of hand-written lookups, and count the anomalies
 
 With --by-rules, the server keeps the lookups. That, churn and page need a server started with
---rules docs/examples/accounts.toml.
+--rules docs/examples/accounts.toml, or with docs/examples/shop.toml for the shop.
 
 Exits with 1 if the run fails or any reply is wrong.)";
 
@@ -84,6 +90,7 @@ void add_data_options(CLI::App& app, Settings& settings) {
   app.add_option("--zipf", settings.zipf, "Exponent of the keys' popularity; 0 is uniform")
       ->check(CLI::Range(0.0, 10.0));
   app.add_option("--seed", settings.seed, "Seed of the random choices");
+  app.add_option("--skip", settings.skipped, "Customers who have checked out in earlier runs");
   app.add_flag("--by-rules", settings.by_rules, "Leave the lookups to the server's rules");
   app.add_flag_callback(
       "--no-fill", [&] { settings.fill_first = false; }, "The keys or users are there already");
@@ -106,7 +113,7 @@ void reconcile(const CLI::App& app, Settings& settings) {
     settings.connections = app.count("--connections") != 0 ? settings.connections : 1;
     settings.depth = app.count("--depth") != 0 ? settings.depth : 1;
   }
-  const bool endless = !is_trace && settings.scenario != Scenario::fill;
+  const bool endless = !is_trace && settings.scenario != Scenario::fill && settings.scenario != Scenario::checkout;
   if (endless && !settings.seconds && !settings.operations) {
     settings.seconds = default_seconds;
   }
@@ -129,6 +136,8 @@ void reconcile(const CLI::App& app, Settings& settings) {
                             settings.scenario == Scenario::edit || settings.bucket;
   require(!needs_binary || settings.dialect == Dialect::binary,
           "trials, edit and --bucket use the binary protocol");
+  require(!settings.uses_shop() || settings.keys % Shop::orders_per_customer == 0,
+          "a shop needs a number of --keys that is a multiple of 5");
   require(!is_trace || !settings.trace_path.empty(), "trace needs a file");
   require(is_trace || settings.trace_path.empty(), "only trace takes a file");
   require(settings.value_bytes_min <= settings.value_bytes_max,

@@ -16,6 +16,7 @@
 #include "bench/load/workloads/documents.h"
 #include "bench/load/workloads/items.h"
 #include "bench/load/workloads/lists.h"
+#include "bench/load/workloads/shop.h"
 
 namespace {
 
@@ -56,6 +57,9 @@ void fill_first(Settings settings) {
     require_right_replies(run(settings, *make_list_fill(settings)).tally);
   } else if (settings.scenario == Scenario::edit) {
     require_right_replies(run(settings, *make_document_fill(settings)).tally);
+  } else if (settings.uses_shop()) {
+    require_right_replies(run(settings, *make_customer_fill(settings)).tally);
+    require_right_replies(run(settings, *make_order_fill(settings)).tally);
   }
 }
 
@@ -78,6 +82,12 @@ std::unique_ptr<Workload> make_workload(const Settings& settings) {
       return make_paging(settings);
     case Scenario::edit:
       return make_editing(settings);
+    case Scenario::checkout:
+      return make_checkouts(settings);
+    case Scenario::orders:
+      return make_order_pages(settings);
+    case Scenario::total:
+      return make_total_reads(settings);
   }
   return make_mix(settings);
 }

@@ -34,12 +34,16 @@ Reply read_binary(std::string_view input, Opcode opcode, uint32_t opaque) {
   return reply;
 }
 
+bool is_count(Opcode opcode) {
+  return opcode == Opcode::increment || opcode == Opcode::decrement;
+}
+
 Status status_of(std::string_view line, Opcode opcode) {
-  const bool is_store = opcode != Opcode::get && opcode != Opcode::increment;
-  if (is_store && (line == "STORED" || line == "HD")) {
+  const bool is_change = opcode != Opcode::get && !is_count(opcode);
+  if (is_change && (line == "STORED" || line == "DELETED" || line == "HD")) {
     return Status::success;
   }
-  if (line == "END" || line == "EN") {
+  if (line == "END" || line == "EN" || line == "NOT_FOUND" || line == "NF") {
     return Status::not_found;
   }
   if (line == "NOT_STORED" || line == "NS") {
@@ -75,6 +79,25 @@ Reply read_value(std::string_view input, size_t line_bytes, text::Words words,
   return {bytes, {.value = input.substr(line_bytes, *value_bytes)}};
 }
 
+// Reads one value of a multiget. The line that ends the values gets the opcode `noop`.
+Reply read_part_of_text_multiget(std::string_view input) {
+  const size_t line_bytes = input.find(text::line_end);
+  if (line_bytes == std::string_view::npos) {
+    return {};
+  }
+  text::Words words(input.substr(0, line_bytes));
+  const std::string_view code = words.take();
+  if (code == "END") {
+    return {line_bytes + text::line_end.size(), {.opcode = Opcode::noop}};
+  }
+  if (code != "VALUE") {
+    reject_reply(input);
+  }
+  words.take();
+  words.take();
+  return read_value(input, line_bytes + text::line_end.size(), words, text::line_end);
+}
+
 }  // namespace
 
 Reply read_any_frame(std::string_view input) {
@@ -97,12 +120,32 @@ Reply read_any_frame(std::string_view input) {
 }
 
 Reply ReplyReader::read(std::string_view input, Opcode opcode, uint32_t opaque) {
+  if (opcode == Opcode::noop) {
+    return read_multiget(input);
+  }
   if (dialect_ == Dialect::binary) {
     return read_binary(input, opcode, opaque);
   }
   Reply reply = read_text(input, opcode);
   reply.frame.opcode = opcode;
   return reply;
+}
+
+Reply ReplyReader::read_multiget(std::string_view input) {
+  joined_values_.clear();
+  for (size_t bytes = 0;;) {
+    const std::string_view rest = input.substr(bytes);
+    const Reply part =
+        dialect_ == Dialect::binary ? read_any_frame(rest) : read_part_of_text_multiget(rest);
+    if (part.bytes == 0) {
+      return {};
+    }
+    bytes += part.bytes;
+    if (part.frame.opcode == Opcode::noop) {
+      return {bytes, {.opcode = Opcode::noop, .value = joined_values_}};
+    }
+    joined_values_ += part.frame.value;
+  }
 }
 
 Reply ReplyReader::read_text(std::string_view input, Opcode opcode) {
@@ -125,7 +168,7 @@ Reply ReplyReader::read_text(std::string_view input, Opcode opcode) {
     return {line_bytes, {.status = status_of(line, opcode)}};
   }
   Reply reply = read_value(input, line_bytes, words, text::line_end);
-  if (opcode == Opcode::increment) {
+  if (is_count(opcode)) {
     const std::optional<uint64_t> number = text::to_number<uint64_t>(reply.frame.value);
     number_ = protocol::BigEndian(number.value_or(0));
     reply.frame.value = number ? number_.view() : "";

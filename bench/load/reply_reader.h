@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "bench/load/sender.h"
@@ -26,14 +27,17 @@ class ReplyReader {
 
   // Parses the first reply in `input`, which must answer the request with this opcode and opaque.
   // The string views are valid until the input changes or until the next call. Throws
-  // std::runtime_error if the reply is malformed or unexpected.
+  // std::runtime_error if the reply is malformed or unexpected. The value of a multiget's reply is
+  // all the values that were found, joined.
   Reply read(std::string_view input, Opcode opcode, uint32_t opaque);
 
  private:
   Reply read_text(std::string_view input, Opcode opcode);
+  Reply read_multiget(std::string_view input);
 
   const Dialect dialect_;
   protocol::BigEndian<uint64_t> number_{0};
+  std::string joined_values_;
 };
 
 }  // namespace saekin::load

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "protocol/big_endian.h"
 #include "protocol/couchbase/paths.h"
 #include "protocol/text/reply.h"
@@ -40,14 +42,35 @@ void Sender::get(std::string_view key) {
   }
 }
 
-void Sender::increment(std::string_view key, uint64_t initial) {
-  begin(Opcode::increment);
+void Sender::get_many(std::span<const std::string> keys) {
+  begin(Opcode::noop);
+  if (dialect_ != Dialect::binary) {
+    return write_line(output_, "get ", fmt::format("{}", fmt::join(keys, " ")));
+  }
+  for (const std::string& key : keys) {
+    protocol::binary::write_frame(output_,
+                                  {.opcode = Opcode::getkq, .opaque = last_opaque_, .key = key});
+  }
+  send_frame({}, {});
+}
+
+void Sender::remove(std::string_view key) {
+  begin(Opcode::remove);
+  if (dialect_ == Dialect::binary) {
+    return send_frame({}, key);
+  }
+  write_line(output_, dialect_ == Dialect::text ? "delete " : "md ", key);
+}
+
+void Sender::count(Opcode opcode, std::string_view key, uint64_t delta, uint64_t initial) {
+  begin(opcode);
   if (dialect_ != Dialect::binary) {
     // The text protocol's incr cannot create a key, so both dialects use the meta command.
-    return write_line(output_, "ma ", key, " N0 J", initial, " v");
+    const std::string_view mode = opcode == Opcode::decrement ? " MD" : "";
+    return write_line(output_, "ma ", key, " N0 J", initial, " D", delta, mode, " v");
   }
   std::array<char, 20> extras{};  // delta, initial value, no expiry
-  protocol::store_big_endian(extras.data(), uint64_t{1});
+  protocol::store_big_endian(extras.data(), delta);
   protocol::store_big_endian(extras.data() + sizeof(uint64_t), initial);
   send_frame({extras.data(), extras.size()}, key);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "bench/load/settings.h"
@@ -20,11 +22,17 @@ class Sender {
   explicit Sender(Dialect dialect) : dialect_(dialect) {}
 
   void get(std::string_view key);
+  // Sends a multiget, which counts as one request with the opcode `noop`. Meta uses the text form.
+  void get_many(std::span<const std::string> keys);
+  void remove(std::string_view key);
   void set(std::string_view key, std::string_view value) { store(Opcode::set, key, value); }
   void add(std::string_view key, std::string_view value) { store(Opcode::add, key, value); }
   void append(std::string_view key, std::string_view value) { store(Opcode::append, key, value); }
-  // Increments the counter by one, or creates it with the value `initial`.
-  void increment(std::string_view key, uint64_t initial);
+  // These two create a missing counter with the value `initial`.
+  void count(Opcode opcode, std::string_view key, uint64_t delta, uint64_t initial);
+  void increment(std::string_view key, uint64_t initial) {
+    count(Opcode::increment, key, 1, initial);
+  }
   // replace() requires the binary protocol. replace_at() requires Couchbase's dialect of it.
   void replace(std::string_view key, std::string_view value, uint64_t cas);
   void replace_at(std::string_view key, std::string_view path, std::string_view value);

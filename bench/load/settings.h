@@ -8,7 +8,7 @@
 
 namespace saekin::load {
 
-enum class Scenario : uint8_t { mix, fill, trace, sign_up, login, churn, page, edit, trials };
+enum class Scenario : uint8_t { mix, fill, trace, sign_up, login, churn, page, edit, checkout, orders, total, trials };
 
 enum class Dialect : uint8_t { binary, text, meta };
 
@@ -40,6 +40,7 @@ struct Settings {
   unsigned incr_percent = 0;
   double zipf = 0;  // The Zipf exponent. 0 means a uniform distribution.
   uint64_t seed = 1;
+  uint64_t skipped = 0;  // This many customers have checked out in earlier runs.
   std::string trace_path;
 
   bool by_rules = false;
@@ -47,6 +48,8 @@ struct Settings {
   bool check_values = true;
   bool json = false;
   bool quiet = false;
+
+  bool uses_shop() const { return scenario >= Scenario::checkout && scenario <= Scenario::total; }
 };
 
 // Once this is set, no further operation starts.
