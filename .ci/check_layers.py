@@ -20,7 +20,7 @@ LAYERS = {
     "storage/schema": "storage/base storage/json",
     "storage/engine": "storage/base storage/json storage/table storage/index storage/journal "
     "storage/schema",
-    "storage/batch": "storage/base storage/json storage/engine",
+    "storage/batch": "storage/base storage/json storage/schema storage/engine",
     "storage/recovery": "storage/base storage/journal storage/schema storage/engine",
     "storage": "storage/base storage/memory storage/json storage/table storage/engine "
     "storage/batch",

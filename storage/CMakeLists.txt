@@ -17,6 +17,7 @@ add_library(saekin_storage STATIC
   engine/locked_slot.cpp
   engine/lookups.cpp
   engine/pages.cpp
+  engine/prefetcher.cpp
   engine/reads.cpp
   engine/removal.cpp
   engine/restatement.cpp
@@ -84,7 +85,7 @@ add_library(saekin_storage STATIC
   table/table.cpp)
 group_by_folder(saekin_storage)
 target_link_libraries(saekin_storage
-  PUBLIC absl::btree absl::function_ref absl::inlined_vector absl::int128 Threads::Threads
+  PUBLIC absl::function_ref absl::inlined_vector absl::int128 Threads::Threads
   PRIVATE absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto simdjson::simdjson
     ${UTF8PROC_LIBRARY})
 # xxHash is compiled in from its header.

@@ -7,6 +7,7 @@
 #include "storage/engine/commands.h"
 #include "storage/engine/declared_keys.h"
 #include "storage/engine/lookups.h"
+#include "storage/engine/prefetcher.h"
 #include "storage/engine/reads.h"
 #include "storage/engine/removal.h"
 
@@ -37,7 +38,13 @@ Key Store::key(std::string_view bytes) const {
 }
 
 void Store::prefetch(std::span<const Key> keys) const {
-  engine_->shards.prefetch(keys);
+  static_assert(prefetch_batch_size == ShardSet::prefetch_batch_size);
+  if (std::ranges::none_of(keys, &Key::is_lookup)) {
+    return engine_->shards.prefetch(keys);
+  }
+  Prefetcher prefetcher(*engine_);
+  std::ranges::for_each(keys, [&](const Key& key) { prefetcher.add(key); });
+  prefetcher.finish();
 }
 
 // The hot paths are flattened, because GCC otherwise stops inlining them as the program grows.
@@ -187,16 +194,9 @@ std::deque<RuleTally>& Store::tallies() {
 
 [[gnu::noinline]] void Store::remove_outdated(const Key& key, const Write& request) {
   const bool is_cache_write = !key.is_declared() && !request.attributes.kept;
-  if (!engine_->evicts || !is_cache_write || request.mode != WriteMode::set) {
-    return;
+  if (engine_->evicts && is_cache_write && request.mode == WriteMode::set) {
+    remove_cache_item(*engine_, key);
   }
-  Transaction transaction(*engine_);
-  transaction.include(key);
-  static_cast<void>(transaction.run([&](Plan& plan) {
-    LockedSlot slot(plan, key);
-    const bool is_kept = slot.item() != nullptr && slot.item()->kept;
-    return is_kept ? Result{Outcome::ok} : plan_command(slot, Remove{});
-  }));
 }
 
 }  // namespace saekin::storage

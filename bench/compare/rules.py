@@ -58,10 +58,10 @@ def lists(this: Round) -> None:
 def plain_keys(this: Round) -> None:
     baseline = "no rules"
     title = "16 x 32, plain keys: operations/CPU s with rules, against none"
-    measure = Measure(title, goal=Goal(ratio_min=0.9), baseline=baseline, is_rate=True)
+    measure = Measure(title, goal=Goal(ratio_min=0.95), baseline=baseline, is_rate=True)
     with ExitStack() as running:
         servers = {
-            SAEKIN: _serve_with_rules(this, running),
+            SAEKIN: _serve_with_rules(this, running, RULES.with_name("shop.toml")),
             baseline: running.enter_context(this.rig.serve(SAEKIN, ROOMY_MIB)),
         }
         for server in servers.values():

@@ -20,10 +20,10 @@ constexpr int value_bytes_limit = 64 * 1024 * 1024;
 
 const std::map<std::string, Scenario>& scenarios() {
   static const std::map<std::string, Scenario> by_name{
-      {"mix", Scenario::mix},         {"fill", Scenario::fill},   {"trace", Scenario::trace},
-      {"sign-up", Scenario::sign_up}, {"login", Scenario::login}, {"churn", Scenario::churn},
-      {"page", Scenario::page},       {"edit", Scenario::edit},   {"trials", Scenario::trials},
-{"checkout", Scenario::checkout}, {"orders", Scenario::orders}, {"total", Scenario::total},
+      {"mix", Scenario::mix},           {"fill", Scenario::fill},     {"trace", Scenario::trace},
+      {"sign-up", Scenario::sign_up},   {"login", Scenario::login},   {"churn", Scenario::churn},
+      {"page", Scenario::page},         {"edit", Scenario::edit},     {"trials", Scenario::trials},
+      {"checkout", Scenario::checkout}, {"orders", Scenario::orders}, {"total", Scenario::total},
   };
   return by_name;
 }
@@ -113,7 +113,8 @@ void reconcile(const CLI::App& app, Settings& settings) {
     settings.connections = app.count("--connections") != 0 ? settings.connections : 1;
     settings.depth = app.count("--depth") != 0 ? settings.depth : 1;
   }
-  const bool endless = !is_trace && settings.scenario != Scenario::fill && settings.scenario != Scenario::checkout;
+  const bool endless =
+      !is_trace && settings.scenario != Scenario::fill && settings.scenario != Scenario::checkout;
   if (endless && !settings.seconds && !settings.operations) {
     settings.seconds = default_seconds;
   }

@@ -8,7 +8,20 @@
 
 namespace saekin::load {
 
-enum class Scenario : uint8_t { mix, fill, trace, sign_up, login, churn, page, edit, checkout, orders, total, trials };
+enum class Scenario : uint8_t {
+  mix,
+  fill,
+  trace,
+  sign_up,
+  login,
+  churn,
+  page,
+  edit,
+  checkout,
+  orders,
+  total,
+  trials
+};
 
 enum class Dialect : uint8_t { binary, text, meta };
 

@@ -24,7 +24,7 @@ class WorkBudget {
   void charge_cascade(size_t keys) { spent_ += 256 * keys; }
   void charge_password_check() { spent_ += units_per_turn / 8; }
   // The first SCRAM login of a user derives keys, which takes milliseconds.
-  void charge_scram_check() { spent_ += units_per_turn; }
+  void charge_scram_check() { spend_all(); }
 
  private:
   static constexpr size_t units_per_turn = size_t{1024} * 1024;

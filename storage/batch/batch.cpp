@@ -6,6 +6,7 @@
 #include "storage/batch/step_plans.h"
 #include "storage/engine/declared_keys.h"
 #include "storage/engine/locked_slot.h"
+#include "storage/engine/removal.h"
 
 namespace saekin::storage {
 namespace {
@@ -65,19 +66,12 @@ class Batch {
   Result fail(const BatchFailure& failure) {
     const std::string text = text_of(failure);
     std::optional<Result> retry;
-    Transaction transaction(engine_);
-    transaction.include(key_);
-    const Result stored = transaction.run([&](Plan& plan) {
-      LockedSlot slot(plan, key_);
-      retry = answer_to_retry(slot);
-      return retry ? *retry : slot.put(contents_of(text, plan.now), {});
-    });
+    const Result stored = store_failure(text, retry);
     if (retry) {
       return *retry;
     }
-    transaction.unlock();
     if (stored.outcome != Outcome::ok) {
-      remove_cached_result();
+      remove_cache_item(engine_, key_);  // A get must not return an earlier request's result.
     }
     return refuse(cause_of_failed(failure.outcome));
   }
@@ -110,9 +104,12 @@ class Batch {
       planned_.emplace_back(engine_, step);
       first_final_read_ = step.writes() ? planned_.size() : first_final_read_;
     }
+    transaction.expect_changes(first_final_read_ + 1);
+    Prefetcher prefetcher(engine_);
+    std::ranges::for_each(planned_, [&](const PlannedStep& step) { prefetcher.add(step.key()); });
     for (size_t index = 0; index < planned_.size(); ++index) {
       PlannedStep& step = planned_[index];
-      std::optional<StepFailure> failure = step.prepare(transaction);
+      std::optional<StepFailure> failure = step.prepare(transaction, prefetcher);
       if (!failure && step.key().is_lookup() && index < first_final_read_) {
         failure = {Outcome::invalid,
                    steps_[index].key + " is a lookup, and must be read after the last write"};
@@ -120,9 +117,8 @@ class Batch {
       if (has_failed(index, failure)) {
         return false;
       }
-      // The slot is loaded while the later steps are prepared.
-      engine_.shards.shard_of(step.key()).table().prefetch_slot(step.key().hash);
     }
+    prefetcher.finish();
     return true;
   }
 
@@ -216,14 +212,14 @@ class Batch {
     return {.value = text, .expiry = expiry};
   }
 
-  // If the failure cannot be stored, a get must not return the result of an earlier request.
-  void remove_cached_result() {
+  Result store_failure(std::string_view text, std::optional<Result>& retry) {
     Transaction transaction(engine_);
     transaction.include(key_);
-    static_cast<void>(transaction.run([&](Plan& plan) {
+    return transaction.run([&](Plan& plan) {
       LockedSlot slot(plan, key_);
-      return slot.item() != nullptr && !slot.item()->kept ? slot.remove() : Result{Outcome::ok};
-    }));
+      retry = answer_to_retry(slot);
+      return retry ? *retry : slot.put(contents_of(text, plan.now), {});
+    });
   }
 
   Engine& engine_;

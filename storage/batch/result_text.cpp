@@ -6,6 +6,7 @@
 #include "storage/base/unicode.h"
 #include "storage/json/validity.h"
 #include "storage/json/writing.h"
+#include "storage/schema/record_key.h"
 
 namespace saekin::storage {
 namespace {
@@ -64,7 +65,8 @@ std::string_view ResultText::finish() {
 }
 
 void ResultText::append_value(const std::string& value) {
-  if (json::validate(value) == json::Fault::none) {
+  // A total or a counter needs no parser.
+  if (is_digit_id(value) || json::validate_with_any_number(value) == json::Fault::none) {
     text_.append(R"(,"value":)").append(value);
   } else if (is_utf8(value)) {
     json::append_string(text_.append(R"(,"text":)"), value);

@@ -8,7 +8,7 @@
 
 namespace saekin::storage {
 
-std::optional<StepFailure> PlannedStep::prepare(Transaction& transaction) {
+std::optional<StepFailure> PlannedStep::prepare(Transaction& transaction, Prefetcher& prefetcher) {
   if (const Cause* const cause = cause_to_refuse()) {
     return failure_of(refuse(*cause));
   }
@@ -17,8 +17,9 @@ std::optional<StepFailure> PlannedStep::prepare(Transaction& transaction) {
     return std::nullopt;
   }
   transaction.include(key_);
-  if (step_.stores_value()) {
+  if (step_.stores_value() && key_.kind == KeyKind::record) {
     extraction_ = prepare_write(engine_, key_, as_write());
+    prefetcher.add_related(key_, extraction_);
     transaction.include_targets(key_, extraction_);
   }
   return std::nullopt;

@@ -9,6 +9,7 @@
 #include "storage/batch/result_text.h"
 #include "storage/batch/steps.h"
 #include "storage/engine/index_reader.h"
+#include "storage/engine/prefetcher.h"
 #include "storage/engine/transaction.h"
 
 namespace saekin::storage {
@@ -28,7 +29,7 @@ class PlannedStep {
   bool writes() const { return step_.writes(); }
 
   // Parses any record, and names the step's keys to the transaction.
-  std::optional<StepFailure> prepare(Transaction& transaction);
+  std::optional<StepFailure> prepare(Transaction& transaction, Prefetcher& prefetcher);
 
   // These add the step's result to `results`. The second is for a get or a check, and `reader`
   // answers for a lookup.

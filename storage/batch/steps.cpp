@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <span>
 
+#include "storage/base/numbers.h"
 #include "storage/json/text.h"
 #include "storage/json/validity.h"
 
@@ -48,31 +48,48 @@ bool takes(const Step& step, Name option) {
 
 template <typename Number>
 bool read_whole_number(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end();
+  const std::optional<Number> found = number_in<Number>(text);
+  number = found.value_or(0);
+  return found.has_value();
 }
 
 std::optional<std::string> string_in(std::string_view json) {
   return json.front() == '"' ? json::unescape(json.substr(1, json.size() - 2)) : std::nullopt;
 }
 
-// Reads one step. Each member returns a description of the mistake, or the empty string.
+size_t index_of_name(const json::Member& member) {
+  const auto* found = std::ranges::find(member_names, member.name_spelling);
+  if (found == member_names.end()) {  // The name may have an escape.
+    found = std::ranges::find_if(member_names, [&](auto name) { return member.is_named(name); });
+  }
+  return static_cast<size_t>(found - member_names.begin());
+}
+
+// Reads one step. Each member returns a description of the mistake, if there is one.
 class StepParser {
  public:
+  using Mistake = std::optional<std::string>;
+
   StepParser(const Clock& clock, Step& step) : clock_(clock), step_(step) {}
 
-  std::string parse(std::string_view object) {
-    if (object.front() != '{') {
+  // The step starts at `at`, which is then moved to its end.
+  Mistake parse(std::string_view text, size_t& at) {
+    if (text[at] != '{') {
       return R"(a step must be an object, such as {"get": "KEY"})";
     }
-    std::string mistake = collect_members(object);
-    mistake = mistake.empty() ? read_verb() : mistake;
-    for (size_t index = verb_count; index < values_.size() && mistake.empty(); ++index) {
-      if (!values_[index].empty()) {
-        mistake = read_option(static_cast<Name>(index), values_[index]);
+    if (Mistake mistake = collect_members(text, at)) {
+      return mistake;
+    }
+    if (Mistake mistake = read_verb()) {
+      return mistake;
+    }
+    for (size_t index = verb_count; index < values_.size(); ++index) {
+      if (Mistake mistake =
+              values_[index].empty() ? Mistake() : read_option(static_cast<Name>(index))) {
+        return mistake;
       }
     }
-    return mistake.empty() ? check_combination() : mistake;
+    return check_combination();
   }
 
  private:
@@ -81,25 +98,26 @@ class StepParser {
     return std::string(member_names[static_cast<size_t>(step_.verb)]);
   }
 
-  std::string collect_members(std::string_view object) {
-    for (json::Member member = json::first_member(object, 0); member.exists;) {
-      const std::string name = json::unescape(member.name_spelling).value_or("");
-      const auto index =
-          static_cast<size_t>(std::ranges::find(member_names, name) - member_names.begin());
+  Mistake collect_members(std::string_view text, size_t& at) {
+    json::Member member = json::first_member(text, at);
+    while (member.exists) {
+      const size_t index = index_of_name(member);
       if (index == values_.size()) {
+        const std::string name = json::unescape(member.name_spelling).value_or("");
         const bool is_short = name.size() <= key_bytes_max;
         return "a step has no member " + (is_short ? '"' + name + '"' : "with so long a name");
       }
       if (!values_[index].empty()) {
-        return "the member " + name + " is repeated";
+        return "the member " + std::string(member_names[index]) + " is repeated";
       }
-      values_[index] = json::value_at(object, member.value);
-      member = json::member_after(object, member, member.value + values_[index].size());
+      values_[index] = json::value_at(text, member.value);
+      member = json::member_after(text, member, member.value + values_[index].size());
     }
-    return "";
+    at = member.start + 1;
+    return std::nullopt;
   }
 
-  std::string read_verb() {
+  Mistake read_verb() {
     const auto verbs = std::span(values_).first(verb_count);
     const auto is_given = [](std::string_view value) { return !value.empty(); };
     if (std::ranges::count_if(verbs, is_given) != 1) {
@@ -109,16 +127,17 @@ class StepParser {
     step_.verb = static_cast<Verb>(verb - verbs.begin());
     step_.key = string_in(*verb).value_or("");
     const bool is_valid = !step_.key.empty() && step_.key.size() <= key_bytes_max;
-    return is_valid ? "" : "the key of " + verb_name() + " must be a string of 1 to 250 bytes";
+    return is_valid ? Mistake()
+                    : "the key of " + verb_name() + " must be a string of 1 to 250 bytes";
   }
 
-  std::string read_option(Name option, std::string_view json) {
+  Mistake read_option(Name option) {
     const std::string_view name = member_names[static_cast<size_t>(option)];
     if (!takes(step_, option)) {
       return verb_name().append(" takes no ").append(name);
     }
-    const char* const expected = store_option(option, json);
-    return expected != nullptr ? std::string(name) + " must be " + expected : "";
+    const char* const expected = store_option(option, values_[static_cast<size_t>(option)]);
+    return expected != nullptr ? std::string(name) + " must be " + expected : Mistake();
   }
 
   // Returns what the value should have been, or null if it is valid.
@@ -176,7 +195,7 @@ class StepParser {
     return nullptr;
   }
 
-  std::string check_combination() const {
+  Mistake check_combination() const {
     const std::array values{has(Name::value), has(Name::text), has(Name::base64)};
     if (step_.stores_value() && std::ranges::count(values, true) != 1) {
       return verb_name() + " needs exactly one of value, text and base64";
@@ -184,7 +203,7 @@ class StepParser {
     if (step_.verb == Verb::check && has(Name::exists) == has(Name::cas)) {
       return "check needs exactly one of exists and cas";
     }
-    return step_.min > step_.max ? "min is above max" : "";
+    return step_.min > step_.max ? "min is above max" : Mistake();
   }
 
   const Clock& clock_;
@@ -192,7 +211,7 @@ class StepParser {
   std::array<std::string_view, member_names.size()> values_{};  // A missing one is empty.
 };
 
-// Returns the offset of the array of steps, if the text has that and nothing else.
+// Returns the offset of the array of steps, if that is the first member of the text.
 std::optional<size_t> find_steps(std::string_view text, json::Member& member) {
   const size_t start = json::skip_blanks(text, 0);
   if (text[start] != '{') {
@@ -209,8 +228,8 @@ BatchFailure invalid_batch(std::string why) {
 
 }  // namespace
 
-std::optional<BatchFailure> parse_steps(std::string_view text, const Clock& clock,
-                                        std::vector<Step>& steps) {
+[[gnu::flatten]] std::optional<BatchFailure> parse_steps(std::string_view text, const Clock& clock,
+                                                         std::vector<Step>& steps) {
   constexpr const char* wrong_shape = R"(a batch must be {"steps": [...]}, with no other member)";
   if (const json::Fault fault = json::validate_with_any_number(text); fault != json::Fault::none) {
     return invalid_batch(
@@ -229,12 +248,11 @@ std::optional<BatchFailure> parse_steps(std::string_view text, const Clock& cloc
     if (steps.size() == steps_per_batch_max) {
       return BatchFailure{Outcome::too_large, std::nullopt, "a batch has at most 128 steps"};
     }
-    const std::string_view object = json::value_at(text, element.value);
-    std::string mistake = StepParser(clock, steps.emplace_back()).parse(object);
-    if (!mistake.empty()) {
-      return BatchFailure{Outcome::invalid, steps.size() - 1, std::move(mistake)};
+    size_t at = element.value;
+    if (StepParser::Mistake mistake = StepParser(clock, steps.emplace_back()).parse(text, at)) {
+      return BatchFailure{Outcome::invalid, steps.size() - 1, std::move(*mistake)};
     }
-    element = json::member_after(text, element, element.value + object.size());
+    element = json::member_after(text, element, at);
   }
   if (json::member_after(text, only_member, element.start + 1).exists) {
     return invalid_batch(wrong_shape);

@@ -23,7 +23,7 @@ ShardSet::Config shards_config(const StoreConfig& config, Engine& engine) {
 
 bool has_lists(const Rule& rule) {
   if (rule.kind == KeyKind::total) {
-    return !rule.index->total()->ranking.empty();
+    return rule.has_ranking();
   }
   return rule.kind == KeyKind::child_list || (rule.index != nullptr && !rule.index->unique);
 }
@@ -47,7 +47,9 @@ Engine::Engine(const StoreConfig& config)
       data.unique = std::make_unique<UniqueIndex>(shards.add_index_shard(), config.hash_seed);
     }
     if (has_lists(rule)) {
-      data.lists = std::make_unique<SortedLists>(shards.pool(), shards.quota());
+      const bool has_expiries =
+          rule.kind == KeyKind::child_list || !rules[rule.record_rule].forbids_expiry;
+      data.lists = std::make_unique<SortedLists>(shards.pool(), shards.quota(), has_expiries);
     }
   }
 }

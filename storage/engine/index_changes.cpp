@@ -153,7 +153,7 @@ void IndexChanges::derive_for_totals() {
 
 void IndexChanges::push_unique(Entry entry) {
   UniqueIndex& index = *plan_.engine.rule_data[entry.rule].unique;
-  index.prefetch(entry.index_key);
+  index.table().prefetch_slot(index.key_of(entry.index_key).hash);
   if (entry.action == Action::add || entry.action == Action::rewrite) {
     entry.cas = index.next_cas();
   }
@@ -163,9 +163,12 @@ void IndexChanges::push_unique(Entry entry) {
 }
 
 void IndexChanges::push_listed(const Entry& entry) {
+  const SortedLists& lists = *plan_.engine.rule_data[entry.rule].lists;
+  if (entry.action != Action::unchanged) {
+    lists.prefetch(entry.index_key, entry.member);
+  }
   listed_.push_back(entry);
-  kept_growth_ +=
-      growth_in_entries(entry) * SortedLists::entry_bytes(entry.index_key, entry.member);
+  kept_growth_ += growth_in_entries(entry) * lists.entry_bytes(entry.index_key, entry.member);
 }
 
 Refusal IndexChanges::check_constraints() const {

@@ -65,7 +65,7 @@ class LockSet {
     }
   }
 
-  absl::InlinedVector<Member, 6> members_;
+  absl::InlinedVector<Member, 12> members_;
   bool is_locked_ = false;
 };
 

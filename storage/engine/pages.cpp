@@ -45,8 +45,7 @@ size_t bytes_max_of(const Engine& engine, const PageQuery& query) {
   if (query.wants_records) {
     return engine.item_bytes_max;
   }
-  const KeyKind kind = engine.rules[query.rule].kind;
-  const bool has_chosen_limit = kind == KeyKind::view || kind == KeyKind::total;
+  const bool has_chosen_limit = engine.rules[query.rule].takes_options();
   return has_chosen_limit ? std::max(engine.item_bytes_max, page_bytes_max) : page_bytes_max;
 }
 
@@ -136,9 +135,8 @@ LockedItem read_page_of_records(const IndexReader& reader, const PageQuery& quer
     keys[index] = engine.rules.record_key(query.rule, names[index].append(member_at(index).id));
   }
   return make_page(engine, query, slice, "records", [&](size_t index, std::string& text) {
-    constexpr size_t keys_per_prefetch = 32;
-    if (index % keys_per_prefetch == 0) {
-      const size_t count = std::min(keys_per_prefetch, keys.size() - index);
+    if (index % ShardSet::prefetch_batch_size == 0) {
+      const size_t count = std::min(ShardSet::prefetch_batch_size, keys.size() - index);
       engine.shards.prefetch(std::span(keys).subspan(index, count));
     }
     const ViewMember member = member_at(index);
@@ -161,10 +159,10 @@ LockedItem read_page_of_view(const IndexReader& reader, const PageQuery& query) 
 LockedItem read_page_of_ranking(const IndexReader& reader, const PageQuery& query) {
   const Slice slice = reader.slice(query);
   return make_page(reader.engine(), query, slice, "totals", [&](size_t index, std::string& text) {
-    const std::string_view member = slice.members[index];
+    const RankingMember member = split_ranking_member(slice.members[index]);
     text += R"({"group":)";
-    json::append_string(text, member.substr(sum_sort_key_bytes));
-    text.append(R"(,"total":)").append(decimal_of(sum_in(member))).push_back('}');
+    json::append_string(text, member.group);
+    text.append(R"(,"total":)").append(decimal_of(member.sum)).push_back('}');
   });
 }
 

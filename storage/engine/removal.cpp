@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "storage/engine/transaction.h"
+#include "storage/engine/commands.h"
 
 namespace saekin::storage {
 namespace {
@@ -21,17 +21,20 @@ Result remove_if(Engine& engine, const Key& key, Origin origin, auto condition) 
   });
 }
 
-Result commit_alone(Transaction& transaction, const Change& change) {
-  return transaction.run([&](Plan& plan) {
-    plan.add(change);
-    return Result{Outcome::ok};
-  });
-}
-
 }  // namespace
 
 Result remove_stored(Engine& engine, const Key& key, Origin origin) {
   return remove_if(engine, key, origin, [](const Item&, UnixTime) { return true; });
+}
+
+void remove_cache_item(Engine& engine, const Key& key) {
+  Transaction transaction(engine);
+  transaction.include(key);
+  static_cast<void>(transaction.run([&](Plan& plan) {
+    LockedSlot slot(plan, key);
+    const bool is_kept = slot.item() != nullptr && slot.item()->kept;
+    return is_kept ? Result{Outcome::ok} : plan_command(slot, Remove{});
+  }));
 }
 
 void remove_expired(Engine& engine, std::vector<std::string>& keys) {
@@ -52,10 +55,10 @@ Result flush_cache(Engine& engine, UnixTime when) {
   const std::lock_guard lock(engine.control_mutex);
   Transaction transaction(engine);
   if (when > engine.clock.now()) {
-    return commit_alone(transaction, {.kind = Change::Kind::flush_at, .number = when});
+    return transaction.commit({.kind = Change::Kind::flush_at, .number = when});
   }
   transaction.include_all_shards();
-  return commit_alone(transaction, {.kind = Change::Kind::flush});
+  return transaction.commit({.kind = Change::Kind::flush});
 }
 
 void advance_engine_clock(Engine& engine, TimePoint now) {
@@ -64,7 +67,7 @@ void advance_engine_clock(Engine& engine, TimePoint now) {
     Transaction transaction(engine);
     transaction.include_all_shards();
     transaction.force_onto_disk();
-    static_cast<void>(commit_alone(transaction, {.kind = Change::Kind::flush}));  // It cannot fail.
+    static_cast<void>(transaction.commit({.kind = Change::Kind::flush}));  // It cannot fail.
   }
   engine.clock.advance_to(now);
 }

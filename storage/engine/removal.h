@@ -12,6 +12,8 @@ namespace saekin::storage {
 
 // Removes what is stored under the key, even if no client can see it.
 Result remove_stored(Engine& engine, const Key& key, Origin origin);
+// Removes the key's item, unless it is kept or locked.
+void remove_cache_item(Engine& engine, const Key& key);
 
 // Removes those of the kept items that are still expired, with their index entries and children.
 // After a few milliseconds of work, it leaves the rest in `keys`. If the disk is full, it drops

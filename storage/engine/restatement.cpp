@@ -11,11 +11,7 @@ namespace saekin::storage {
 namespace {
 
 bool restate(Engine& engine, const Change& change) {
-  const Result result = Transaction(engine, Origin::compaction).run([&](Plan& plan) {
-    plan.add(change);
-    return Result{Outcome::ok};
-  });
-  return result.outcome == Outcome::ok;
+  return Transaction(engine, Origin::compaction).commit(change).outcome == Outcome::ok;
 }
 
 void add_item(Plan& plan, const Key& key) {

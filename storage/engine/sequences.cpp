@@ -4,20 +4,15 @@
 #include <charconv>
 #include <limits>
 
+#include "storage/base/numbers.h"
 #include "storage/engine/locked_slot.h"
 #include "storage/engine/transaction.h"
 
 namespace saekin::storage {
 namespace {
 
-std::optional<uint64_t> read_number(std::string_view text) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 std::optional<uint64_t> last_issued(const LockedSlot& slot) {
-  return slot.item() != nullptr ? read_number(slot.item()->short_value()) : std::nullopt;
+  return slot.item() != nullptr ? number_in<uint64_t>(slot.item()->short_value()) : std::nullopt;
 }
 
 // If every write is synced before its reply, no number can be lost, and no lease is needed.
@@ -69,7 +64,7 @@ Result change_sequence(Engine& engine, const Key& key, Origin origin, auto plan_
 }  // namespace
 
 [[gnu::noinline]] Result write_sequence(Engine& engine, const Key& key, const Write& request) {
-  const std::optional<uint64_t> number = read_number(request.contents.value);
+  const std::optional<uint64_t> number = number_in<uint64_t>(request.contents.value);
   const bool adds = request.mode == WriteMode::add;
   if ((request.mode != WriteMode::set && !adds) || request.cas || !number) {
     return refuse(causes::sequence_write);

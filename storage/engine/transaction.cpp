@@ -84,6 +84,18 @@ void Transaction::include_all_shards() {
   plan_.scratch.reserve(bytes + bytes / 8);  // Other writes may lengthen the value in the meantime.
 }
 
+void Transaction::expect_changes(size_t count) {
+  plan_.batch.reserve(count);
+  plan_.targets.reserve(count);
+}
+
+[[gnu::noinline]] Result Transaction::commit(const Change& change) {
+  return run([&](Plan& plan) {
+    plan.add(change);
+    return Result{Outcome::ok};
+  });
+}
+
 // Commits the plan, or replaces `result` with the reason why that is impossible. Returns false if
 // the plan must be made again.
 bool Transaction::finish(Result& result) {
@@ -142,17 +154,24 @@ Transaction::Attempt Transaction::try_commit(auto changes) {
     return false;
   }
   Cascade cascade(plan_);
-  Refusal refusal = plan_.origin == Origin::live ? cascade.add_removals() : Refusal();
-  refusal = refusal || !meets_references_ ? refusal : cascade.check_references();
-  refusal = refusal ? refusal : index_changes_.emplace(plan_).check_constraints();
+  const Refusal refusal = check_rules(cascade);
+  const auto cascaded_keys = static_cast<uint32_t>(cascade.added_removals());
   if (refusal) {
     result = refuse(*refusal.cause, refusal.rule);
-  }
-  result.cascaded_keys = static_cast<uint32_t>(cascade.added_removals());
-  if (refusal) {
     plan_.discard_changes();
   }
+  result.cascaded_keys = cascaded_keys;
   return !refusal;
+}
+
+Refusal Transaction::check_rules(Cascade& cascade) {
+  if (const Refusal refusal = plan_.origin == Origin::live ? cascade.add_removals() : Refusal()) {
+    return refusal;
+  }
+  if (const Refusal refusal = meets_references_ ? cascade.check_references() : Refusal()) {
+    return refusal;
+  }
+  return index_changes_.emplace(plan_).check_constraints();
 }
 
 // A sequence is exempt, so that a full server can still issue ids.

@@ -27,6 +27,8 @@
 
 namespace saekin::storage {
 
+class Cascade;
+
 // One atomic change. One thread uses it, once, and must hold no shard's lock when it calls run().
 class Transaction {
  public:
@@ -45,6 +47,8 @@ class Transaction {
   // Includes what an IndexReader needs to answer the lookup.
   void include_lookup(const Key& key);
   void include_all_shards();
+  // Makes room in the plan for this many changes, so that it need not allocate under the locks.
+  void expect_changes(size_t count);
   // Call this if the plan will copy the key's value, with `added_bytes` more. It allocates the
   // memory for that now, because a large allocation makes a system call.
   void prepare_to_copy(const Key& key, size_t added_bytes);
@@ -67,6 +71,9 @@ class Transaction {
     return result;
   }
 
+  // Commits one change that names no item, such as a flush.
+  Result commit(const Change& change);
+
   // Adds the cascades, derives the index changes and checks the constraints. run() does this after
   // `make_plan`, unless that has called it, and has then added only changes that no rule affects.
   //
@@ -78,7 +85,6 @@ class Transaction {
 
   const std::vector<std::string>& keys_at_fault() const { return plan_.keys_at_fault; }
 
-  void unlock() { locks_.unlock(); }
   UnixTime now() const { return plan_.now; }
   // After a commit with one key, hands over the lock of its shard and unlocks the rest.
   std::unique_lock<ShardMutex> release_shard() { return locks_.release_first(); }
@@ -111,6 +117,7 @@ class Transaction {
   void include_index(RuleNumber rule);
   void include_indexes_of(const Key& key);
   void include_everything();
+  Refusal check_rules(Cascade& cascade);
   bool finish(Result& result);
   Attempt try_commit_many();
   Attempt try_commit(auto changes);

@@ -1,90 +1,104 @@
 #pragma once
 
-#include <absl/container/btree_set.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 #include "storage/index/list_leaf.h"
+#include "storage/index/text_order.h"
 #include "storage/memory/cell_allocator.h"
 
 namespace saekin::storage {
 
 // The leaves of a SortedLists, in order. Each is filed under a separator, which is above every text
-// in the leaf before it and not above any of its own. The first separator is empty. The directory
-// is a B-tree whose memory comes from the pool. Not thread-safe.
+// in the leaf before it and not above any of its own. The first separator is empty. Not
+// thread-safe.
+//
+// It is a B+tree whose memory comes from the pool. A node keeps the heads of its separators side by
+// side, so a search loads them at once and waits for about one cache miss in each node.
 class LeafDirectory {
+  static constexpr size_t inline_separator_bytes_max = 23;
+  static constexpr size_t children_max = 24;
+
+  struct Separator {
+    std::array<char, inline_separator_bytes_max> text_or_address;
+    uint8_t bytes;
+
+    bool is_inline() const { return bytes <= inline_separator_bytes_max; }
+    char* address() const;
+    std::string_view text() const {
+      return {is_inline() ? text_or_address.data() : address(), bytes};
+    }
+  };
+
+  // An inner node has a copy of each child's first separator. No node is empty.
+  struct Node {
+    uint32_t size = 0;
+    bool holds_leaves = true;
+    std::array<uint64_t, children_max> heads{};
+    std::array<void*, children_max> children{};
+    Node* parent = nullptr;
+    Node* previous = nullptr;  // These two are the neighbours at the same depth.
+    Node* next = nullptr;
+    std::array<Separator, children_max> separators{};
+
+    Node* child(size_t index) const { return static_cast<Node*>(children[index]); }
+    size_t index_in_parent() const;
+    size_t index_for(const Bound& text) const;
+    void insert(size_t index, const Separator& separator, void* child);
+    void erase(size_t index);
+    void move_tail_to(Node& other, size_t first);
+  };
+
  public:
   static constexpr size_t separator_bytes_max = 192;
 
-  struct Entry {
-    static constexpr size_t inline_bytes_max = 23;
+  // The place of one leaf. A position before the first or after the last converts to false.
+  class Position {
+   public:
+    explicit operator bool() const { return node_ != nullptr; }
+    bool operator==(const Position&) const = default;
 
-    mutable ListLeaf* leaf;  // This changes when the leaf grows or is moved.
-    std::array<char, inline_bytes_max> separator_or_address;
-    uint8_t separator_bytes;
+    ListLeaf& leaf() const { return *static_cast<ListLeaf*>(node_->children[index_]); }
+    // Call this when the leaf has grown or has been moved.
+    void replace_leaf(ListLeaf& leaf) const { node_->children[index_] = &leaf; }
+    Position next() const;
+    Position previous() const;
 
-    char* address() const;
-    std::string_view separator() const;
+   private:
+    friend class LeafDirectory;
+    Position(Node* node, size_t index) : node_(node), index_(index) {}
+
+    Node* node_;
+    size_t index_;
   };
-
- private:
-  struct BySeparator {
-    using is_transparent = void;
-
-    static std::string_view text_of(std::string_view text) { return text; }
-    static std::string_view text_of(const Entry& entry) { return entry.separator(); }
-    template <typename Left, typename Right>
-    bool operator()(const Left& left, const Right& right) const {
-      return text_of(left) < text_of(right);
-    }
-  };
-
-  template <typename T>
-  struct NodeAllocator {
-    using value_type = T;
-
-    explicit NodeAllocator(LeafDirectory* directory) : owner(directory) {}
-    template <typename Other>
-    NodeAllocator(const NodeAllocator<Other>& other) : owner(other.owner) {}
-    bool operator==(const NodeAllocator&) const = default;
-
-    T* allocate(size_t count) {
-      return static_cast<T*>(owner->cells_for_node(count * sizeof(T)).allocate());
-    }
-    void deallocate(T* node, size_t count) { owner->release_node(node, count * sizeof(T)); }
-
-    LeafDirectory* owner;
-  };
-
-  using Tree = absl::btree_set<Entry, BySeparator, NodeAllocator<Entry>>;
-
- public:
-  using Iterator = Tree::const_iterator;
 
   LeafDirectory(BlockPool& pool, KeptQuota& quota);
 
-  bool empty() const { return tree_.empty(); }
-  Iterator begin() const { return tree_.begin(); }
-  Iterator end() const { return tree_.end(); }
+  bool empty() const { return root_ == nullptr; }
   // Returns the leaf in which this text belongs. The directory must not be empty.
-  Iterator find(std::string_view text) const { return std::prev(tree_.upper_bound(text)); }
+  Position find(std::string_view text) const;
 
   // Returns how many blocks this many calls of insert() may take.
   size_t blocks_needed(size_t insertions) const;
-  // These two invalidate every iterator.
+  // These two invalidate every position. The first leaf may be erased only if it is the only one.
   void insert(std::string_view separator, ListLeaf& leaf, Reservation& reservation) noexcept;
-  void erase(Iterator position) noexcept;
+  void erase(Position position) noexcept;
 
  private:
-  CellAllocator& cells_for_node(size_t bytes);
-  void release_node(void* node, size_t bytes);
+  Separator store(std::string_view text);
+  Node& new_node(bool holds_leaves);
+  void insert_into(Node& node, size_t index, const Separator& separator, void* child);
+  Node& split(Node& node);
+  void erase_from(Node& node, size_t index);
+  void remove(Node& node);
+  bool merge_with_next(Node* node);
 
-  CellAllocator small_cells_;  // These hold the bottom nodes and the long separators.
-  CellAllocator inner_nodes_;
-  Tree tree_;
+  CellAllocator nodes_;
+  CellAllocator long_separators_;
+  Node* root_ = nullptr;
+  size_t height_ = 0;
 };
 
 }  // namespace saekin::storage

@@ -5,43 +5,59 @@
 #include <cstring>
 #include <span>
 
+#include "storage/index/text_order.h"
+
 namespace saekin::storage {
 
 UnixTime ListLeaf::expiry(size_t index) const {
-  UnixTime time = 0;
-  std::memcpy(&time, start() + offset(index), sizeof time);
+  UnixTime time = never;
+  if (has_expiries_) {
+    std::memcpy(&time, start() + expiry_offset(index), sizeof time);
+  }
   return time;
 }
 
 void ListLeaf::set_expiry(size_t index, UnixTime expiry) {
-  std::memcpy(start() + offset(index), &expiry, sizeof expiry);
+  assert(has_expiries_ || expiry == never);
+  if (has_expiries_) {
+    std::memcpy(start() + expiry_offset(index), &expiry, sizeof expiry);
+  }
 }
 
-size_t ListLeaf::upper_bound(std::string_view bound) const {
+size_t ListLeaf::upper_bound(std::string_view bound_text) const {
+  const Bound bound(bound_text);
   size_t low = 0;
   size_t high = size_;
   while (low < high) {
     const size_t middle = (low + high) / 2;
-    if (text(middle) <= bound) {
-      low = middle + 1;
-    } else {
+    if (bound.is_below(text(middle))) {
       high = middle;
+    } else {
+      low = middle + 1;
     }
   }
   return low;
 }
 
 void ListLeaf::insert(size_t index, std::string_view new_text, UnixTime expiry) {
-  assert(used_bytes() + bytes_for(new_text.size()) <= bytes);
+  assert(used_bytes() + bytes_for(new_text.size(), has_expiries_) <= bytes);
   char* const entry = start() + entries_end_;
-  std::memcpy(entry, &expiry, sizeof expiry);
-  entry[sizeof expiry] = static_cast<char>(new_text.size());
-  std::copy_n(new_text.data(), new_text.size(), entry + entry_header_bytes);
+  *entry = static_cast<char>(new_text.size());
+  std::copy_n(new_text.data(), new_text.size(), entry + 1);
 
   Offset* const last = offsets_end() - size_;
   *std::copy(last, offsets_end() - index, last - 1) = entries_end_;
-  entries_end_ += static_cast<uint16_t>(entry_header_bytes + new_text.size());
   ++size_;
+  entries_end_ += static_cast<uint16_t>(bytes_at(index) - sizeof(Offset));
+  set_expiry(index, expiry);
+}
+
+void ListLeaf::assign(const ListLeaf& other) {
+  size_ = other.size_;
+  entries_end_ = other.entries_end_;
+  std::copy(other.start() + sizeof(ListLeaf), other.start() + entries_end_,
+            start() + sizeof(ListLeaf));
+  std::copy(other.offsets_end() - size_, other.offsets_end(), offsets_end() - size_);
 }
 
 void ListLeaf::append(const ListLeaf& other, size_t first, size_t end) {
@@ -52,7 +68,7 @@ void ListLeaf::append(const ListLeaf& other, size_t first, size_t end) {
 
 void ListLeaf::erase(size_t index) {
   const Offset gap = offset(index);
-  const auto gap_bytes = static_cast<Offset>(entry_header_bytes + text(index).size());
+  const auto gap_bytes = static_cast<Offset>(bytes_at(index) - sizeof(Offset));
   std::copy(start() + gap + gap_bytes, start() + entries_end_, start() + gap);
   entries_end_ -= gap_bytes;
 

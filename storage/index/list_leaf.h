@@ -13,17 +13,18 @@ namespace saekin::storage {
 //
 //   | header | entries, in order of arrival ->   free   <- offsets of the entries, sorted by text |
 //
-// An entry is its expiry (4 bytes), the length of its text (1), and the text. The first offset is
-// at the very end of the chunk.
+// An entry is the length of its text (1 byte), the text, and its expiry (4 bytes). The expiry is
+// left out if the leaf's texts cannot expire. The first offset is at the very end of the chunk.
 class ListLeaf : public Chunk {
  public:
   // Returns the space that one text takes in a leaf, including its offset.
-  static constexpr size_t bytes_for(size_t text_bytes) {
-    return entry_header_bytes + text_bytes + sizeof(Offset);
+  static constexpr size_t bytes_for(size_t text_bytes, bool has_expiry) {
+    return 1 + text_bytes + (has_expiry ? sizeof(UnixTime) : 0) + sizeof(Offset);
   }
 
-  explicit ListLeaf(size_t capacity_bytes)
-      : Chunk{.bytes = static_cast<uint16_t>(capacity_bytes), .kind = ChunkKind::item} {}
+  ListLeaf(size_t capacity_bytes, bool has_expiries)
+      : Chunk{.bytes = static_cast<uint16_t>(capacity_bytes), .kind = ChunkKind::item},
+        has_expiries_(has_expiries) {}
 
   size_t size() const { return size_; }
   // The header is included.
@@ -31,13 +32,14 @@ class ListLeaf : public Chunk {
 
   std::string_view text(size_t index) const {
     const char* const entry = start() + offset(index);
-    return {entry + entry_header_bytes, static_cast<uint8_t>(entry[sizeof(UnixTime)])};
+    return {entry + 1, static_cast<uint8_t>(*entry)};
   }
+  size_t bytes_at(size_t index) const { return bytes_for(text(index).size(), has_expiries_); }
   UnixTime expiry(size_t index) const;
   void set_expiry(size_t index, UnixTime expiry);
 
   // Returns the index of the first text that is above `bound`.
-  size_t upper_bound(std::string_view bound) const;
+  size_t upper_bound(std::string_view bound_text) const;
   // Returns the index of the first text that is not below `bound`.
   size_t lower_bound(std::string_view bound) const {
     const size_t above = upper_bound(bound);
@@ -48,20 +50,22 @@ class ListLeaf : public Chunk {
   void insert(size_t index, std::string_view new_text, UnixTime expiry);
   void append(const ListLeaf& other, size_t first, size_t end);
   void erase(size_t index);
+  // Does the same as appending all of `other` to an empty leaf, but is faster.
+  void assign(const ListLeaf& other);
   // Moves the offsets for a smaller capacity. The caller then shortens the chunk to that.
   void prepare_to_shrink(size_t capacity_bytes);
 
  private:
   using Offset = uint16_t;
-  static constexpr size_t entry_header_bytes = sizeof(UnixTime) + 1;
 
   char* start() { return reinterpret_cast<char*>(this); }
   const char* start() const { return reinterpret_cast<const char*>(this); }
   Offset* offsets_end() { return reinterpret_cast<Offset*>(start() + bytes); }
-  Offset offset(size_t index) const {
-    return *(reinterpret_cast<const Offset*>(start() + bytes) - 1 - index);
-  }
+  const Offset* offsets_end() const { return reinterpret_cast<const Offset*>(start() + bytes); }
+  Offset offset(size_t index) const { return *(offsets_end() - 1 - index); }
+  size_t expiry_offset(size_t index) const { return offset(index) + 1 + text(index).size(); }
 
+  bool has_expiries_;
   uint16_t size_ = 0;
   uint16_t entries_end_ = sizeof(ListLeaf);
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cassert>
 #include <new>
 #include <utility>
@@ -16,7 +17,7 @@ constexpr size_t merged_below_bytes = 512;
 constexpr size_t merged_bytes_max = 1280;
 // A new leaf gets this much free space, which holds any one text. A leaf shrinks at twice as much.
 constexpr size_t spare_bytes = 200;
-static_assert(spare_bytes >= ListLeaf::bytes_for(1 + SortedLists::text_bytes_max));
+static_assert(spare_bytes >= ListLeaf::bytes_for(1 + SortedLists::text_bytes_max, true));
 // One addition copies at most one leaf, into two new ones.
 constexpr size_t bytes_per_addition_max = split_above_bytes + 4 * spare_bytes;
 
@@ -44,7 +45,7 @@ std::string_view separator_between(std::string_view below, std::string_view abov
 size_t used_bytes_of(const ListLeaf& leaf, size_t first, size_t end) {
   size_t bytes = sizeof(ListLeaf);
   for (size_t index = first; index < end; ++index) {
-    bytes += ListLeaf::bytes_for(leaf.text(index).size());
+    bytes += leaf.bytes_at(index);
   }
   return bytes;
 }
@@ -53,18 +54,32 @@ size_t used_bytes_of(const ListLeaf& leaf, size_t first, size_t end) {
 size_t middle_of(const ListLeaf& leaf) {
   size_t index = 0;
   for (size_t bytes = 0; bytes < leaf.used_bytes() / 2; ++index) {
-    bytes += ListLeaf::bytes_for(leaf.text(index).size());
+    bytes += leaf.bytes_at(index);
   }
   return index;
 }
 
+// In lists too large for the cache, each step of a search in the leaf would otherwise wait for its
+// own cache miss. This does not read the leaf's size, because that would be one more. It
+// loads into the L2 cache, which allows more outstanding misses than L1.
+[[gnu::always_inline]] inline void prefetch_leaf(const ListLeaf& leaf) {
+  for (size_t offset = 0; offset < split_above_bytes; offset += cache_line_bytes) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&leaf) + offset, 0, 2);
+  }
+}
+
 }  // namespace
 
-SortedLists::SortedLists(BlockPool& pool, KeptQuota& quota)
-    : pool_(pool), quota_(quota), allocator_(pool), directory_(pool, quota) {}
+SortedLists::SortedLists(BlockPool& pool, KeptQuota& quota, bool has_expiries)
+    : has_expiries_(has_expiries),
+      pool_(pool),
+      quota_(quota),
+      allocator_(pool),
+      directory_(pool, quota) {}
 
-ptrdiff_t SortedLists::entry_bytes(std::string_view list, std::string_view member) {
-  return static_cast<ptrdiff_t>(ListLeaf::bytes_for(1 + list.size() + member.size()));
+ptrdiff_t SortedLists::entry_bytes(std::string_view list, std::string_view member) const {
+  return static_cast<ptrdiff_t>(
+      ListLeaf::bytes_for(1 + list.size() + member.size(), has_expiries_));
 }
 
 size_t SortedLists::blocks_needed(size_t additions) const {
@@ -73,18 +88,27 @@ size_t SortedLists::blocks_needed(size_t additions) const {
                               directory_.blocks_needed(additions);
 }
 
+// Without the fence, GCC would remove calls of this, because a prefetch has no visible effect.
+void SortedLists::prefetch(std::string_view list, std::string_view member) const {
+  constexpr size_t cached_members_max = 10'000;
+  if (size_ > cached_members_max) {
+    prefetch_leaf(directory_.find(Text(list, member)).leaf());
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+}
+
 void SortedLists::add(std::string_view list, std::string_view member, UnixTime expiry,
                       Reservation& reservation) noexcept {
   const Text text(list, member);
   if (directory_.empty()) {
     directory_.insert("", allocate_leaf(sizeof(ListLeaf), reservation), reservation);
   }
-  Iterator position = find_and_prefetch(text);
-  if (position->leaf->used_bytes() + entry_bytes(list, member) > position->leaf->bytes) {
+  Position position = directory_.find(text);
+  if (position.leaf().used_bytes() + entry_bytes(list, member) > position.leaf().bytes) {
     make_room(position, reservation);
     position = directory_.find(text);
   }
-  ListLeaf& leaf = *position->leaf;
+  ListLeaf& leaf = position.leaf();
   leaf.insert(leaf.upper_bound(text), text, expiry);
   ++size_;
 }
@@ -92,34 +116,35 @@ void SortedLists::add(std::string_view list, std::string_view member, UnixTime e
 void SortedLists::set_expiry(std::string_view list, std::string_view member,
                              UnixTime expiry) noexcept {
   const Text text(list, member);
-  ListLeaf& leaf = *directory_.find(text)->leaf;
+  ListLeaf& leaf = directory_.find(text).leaf();
   leaf.set_expiry(leaf.upper_bound(text) - 1, expiry);
 }
 
 void SortedLists::remove(std::string_view list, std::string_view member) noexcept {
   const Text text(list, member);
-  const Iterator position = find_and_prefetch(text);
-  ListLeaf& leaf = *position->leaf;
+  const Position position = directory_.find(text);
+  ListLeaf& leaf = position.leaf();
   leaf.erase(leaf.upper_bound(text) - 1);
   --size_;
   has_removed_ = true;
 
   // The first leaf stays while there are others, because it has the empty separator.
-  const bool is_first = position == directory_.begin();
+  const bool is_first = !position.previous();
   if (leaf.size() == 0 && !is_first) {
     release_leaf(leaf);
     directory_.erase(position);
   } else {
     const bool has_merged =
         leaf.used_bytes() < merged_below_bytes &&
-        (merge_with_next(position) || (!is_first && merge_with_next(std::prev(position))));
+        (merge_with_next(position) || (!is_first && merge_with_next(position.previous())));
     if (!has_merged) {
       shrink(leaf);
     }
   }
   if (size_ == 0) {
-    release_leaf(*directory_.begin()->leaf);
-    directory_.erase(directory_.begin());
+    const Position only = directory_.find("");
+    release_leaf(only.leaf());
+    directory_.erase(only);
   }
 }
 
@@ -132,30 +157,18 @@ void SortedLists::compact() noexcept {
     allocator_.detach(*segment);
     allocator_.compact(*segment, [this](const Chunk* /*from*/, Chunk& to) {
       auto& leaf = static_cast<ListLeaf&>(to);
-      directory_.find(leaf.size() != 0 ? leaf.text(0) : "")->leaf = &leaf;
+      directory_.find(leaf.size() != 0 ? leaf.text(0) : "").replace_leaf(leaf);
     });
   }
 }
 
-// In lists too large for the cache, each step of a search in the leaf would otherwise wait for its
-// own cache miss. This does not read the leaf's size, because that would be one more.
-SortedLists::Iterator SortedLists::find_and_prefetch(std::string_view text) const {
-  constexpr size_t cached_members_max = 10'000;
-  const Iterator position = directory_.find(text);
-  if (size_ > cached_members_max) {
-    for (size_t offset = 0; offset < split_above_bytes; offset += cache_line_bytes) {
-      __builtin_prefetch(reinterpret_cast<const char*>(position->leaf) + offset);
-    }
-  }
-  return position;
-}
-
 // Calls `visit(text, expiry)` for each text from `start` on, until it returns false.
 void SortedLists::scan_up_from(std::string_view start, auto visit) const {
-  Iterator position = directory_.find(start);
-  for (size_t index = position->leaf->lower_bound(start); position != directory_.end();
-       ++position, index = 0) {
-    for (const ListLeaf& leaf = *position->leaf; index < leaf.size(); ++index) {
+  Position position = directory_.find(start);
+  prefetch_leaf(position.leaf());
+  for (size_t index = position.leaf().lower_bound(start); position;
+       position = position.next(), index = 0) {
+    for (const ListLeaf& leaf = position.leaf(); index < leaf.size(); ++index) {
       if (!visit(leaf.text(index), leaf.expiry(index))) {
         return;
       }
@@ -165,14 +178,16 @@ void SortedLists::scan_up_from(std::string_view start, auto visit) const {
 
 // Does the same for each text below `end`, from the highest.
 void SortedLists::scan_down_from(std::string_view end, auto visit) const {
-  Iterator position = find_and_prefetch(end);
-  for (size_t count = position->leaf->lower_bound(end);; count = (--position)->leaf->size()) {
-    for (const ListLeaf& leaf = *position->leaf; count != 0; --count) {
+  Position position = directory_.find(end);
+  prefetch_leaf(position.leaf());
+  for (size_t count = position.leaf().lower_bound(end);; count = position.leaf().size()) {
+    for (const ListLeaf& leaf = position.leaf(); count != 0; --count) {
       if (!visit(leaf.text(count - 1), leaf.expiry(count - 1))) {
         return;
       }
     }
-    if (position == directory_.begin()) {
+    position = position.previous();
+    if (!position) {
       return;
     }
   }
@@ -211,7 +226,7 @@ bool SortedLists::contains_all(std::string_view list, std::span<const std::strin
       return false;
     }
     const Text text(list, member);
-    const ListLeaf& leaf = *directory_.find(text)->leaf;
+    const ListLeaf& leaf = directory_.find(text).leaf();
     const size_t above = leaf.upper_bound(text);
     return above != 0 && leaf.text(above - 1) == std::string_view(text);
   });
@@ -234,19 +249,19 @@ size_t SortedLists::size_with_expired(std::string_view list) const {
   constexpr std::string_view above_all_utf8 = "\xff";
   const Text low(list, "");
   const Text high(list, above_all_utf8);
-  const Iterator first = directory_.find(low);
-  const Iterator last = directory_.find(high);
-  size_t count = last->leaf->upper_bound(high);
-  for (Iterator position = first; position != last; ++position) {
-    count += position->leaf->size();
+  const Position first = directory_.find(low);
+  const Position last = directory_.find(high);
+  size_t count = last.leaf().upper_bound(high);
+  for (Position position = first; position != last; position = position.next()) {
+    count += position.leaf().size();
   }
-  return count - first->leaf->upper_bound(low);
+  return count - first.leaf().upper_bound(low);
 }
 
 ListLeaf& SortedLists::allocate_leaf(size_t used_bytes, Reservation& reservation) {
   const size_t bytes = padded(used_bytes + spare_bytes);
   quota_.charge(static_cast<ptrdiff_t>(bytes));
-  return *new (allocator_.allocate(bytes, reservation)) ListLeaf(bytes);
+  return *new (allocator_.allocate(bytes, reservation)) ListLeaf(bytes, has_expiries_);
 }
 
 ListLeaf& SortedLists::copy_leaf(const ListLeaf& leaf, size_t first, size_t end,
@@ -262,11 +277,14 @@ void SortedLists::release_leaf(ListLeaf& leaf) {
 }
 
 // Replaces a full leaf with a larger one, or with two halves.
-void SortedLists::make_room(Iterator position, Reservation& reservation) {
-  ListLeaf& full = *position->leaf;
-  const size_t kept = full.used_bytes() > split_above_bytes ? middle_of(full) : full.size();
-  position->leaf = &copy_leaf(full, 0, kept, reservation);
-  if (kept != full.size()) {
+void SortedLists::make_room(Position position, Reservation& reservation) {
+  ListLeaf& full = position.leaf();
+  if (full.used_bytes() <= split_above_bytes) {
+    position.replace_leaf(allocate_leaf(full.used_bytes(), reservation));
+    position.leaf().assign(full);
+  } else {
+    const size_t kept = middle_of(full);
+    position.replace_leaf(copy_leaf(full, 0, kept, reservation));
     directory_.insert(separator_between(full.text(kept - 1), full.text(kept)),
                       copy_leaf(full, kept, full.size(), reservation), reservation);
   }
@@ -283,23 +301,23 @@ void SortedLists::shrink(ListLeaf& leaf) {
 }
 
 // A removal must never fail, so this does nothing if no memory is free.
-bool SortedLists::merge_with_next(Iterator left) {
-  const Iterator right = std::next(left);
-  if (right == directory_.end()) {
+bool SortedLists::merge_with_next(Position left) {
+  const Position right = left.next();
+  if (!right) {
     return false;
   }
-  const size_t used_bytes = left->leaf->used_bytes() + right->leaf->used_bytes();
+  const size_t used_bytes = left.leaf().used_bytes() + right.leaf().used_bytes();
   Reservation reservation(pool_);
   if (used_bytes > merged_bytes_max ||
       !reservation.reserve(allocator_.blocks_needed(padded(used_bytes + spare_bytes)))) {
     return false;
   }
   ListLeaf& merged = allocate_leaf(used_bytes, reservation);
-  for (ListLeaf* const part : {left->leaf, right->leaf}) {
+  for (ListLeaf* const part : {&left.leaf(), &right.leaf()}) {
     merged.append(*part, 0, part->size());
     release_leaf(*part);
   }
-  left->leaf = &merged;
+  left.replace_leaf(merged);
   directory_.erase(right);
   return true;
 }

@@ -29,18 +29,21 @@ class SortedLists {
   // It gets a member and its expiry, and returns false to end the scan.
   using Visit = absl::FunctionRef<bool(std::string_view, UnixTime)>;
 
-  SortedLists(BlockPool& pool, KeptQuota& quota);
+  // Without `has_expiries`, every expiry must be `never`, and takes no memory.
+  SortedLists(BlockPool& pool, KeptQuota& quota, bool has_expiries);
 
   ShardMutex& mutex() { return mutex_; }
   // Returns the number of members in all the lists. Expired members are included.
   size_t size() const { return size_; }
 
   // Returns about how much of the kept quota a member uses.
-  static ptrdiff_t entry_bytes(std::string_view list, std::string_view member);
+  ptrdiff_t entry_bytes(std::string_view list, std::string_view member) const;
   // Returns how many blocks this many calls of add() may take. A call of remove() or compact() can
   // make that number too low, so a transaction adds first.
   size_t blocks_needed(size_t additions) const;
 
+  // Starts loading the leaf that a change to this member will search.
+  void prefetch(std::string_view list, std::string_view member) const;
   // The member must be absent and not empty, and its memory must have been reserved.
   void add(std::string_view list, std::string_view member, UnixTime expiry,
            Reservation& reservation) noexcept;
@@ -58,9 +61,8 @@ class SortedLists {
   bool has_more_than(size_t count, std::string_view list, UnixTime now) const;
 
  private:
-  using Iterator = LeafDirectory::Iterator;
+  using Position = LeafDirectory::Position;
 
-  Iterator find_and_prefetch(std::string_view text) const;
   void scan_up_from(std::string_view start, auto visit) const;
   void scan_down_from(std::string_view end, auto visit) const;
   size_t size_with_expired(std::string_view list) const;
@@ -68,11 +70,12 @@ class SortedLists {
   ListLeaf& allocate_leaf(size_t used_bytes, Reservation& reservation);
   ListLeaf& copy_leaf(const ListLeaf& leaf, size_t first, size_t end, Reservation& reservation);
   void release_leaf(ListLeaf& leaf);
-  void make_room(Iterator position, Reservation& reservation);
+  void make_room(Position position, Reservation& reservation);
   void shrink(ListLeaf& leaf);
-  bool merge_with_next(Iterator left);
+  bool merge_with_next(Position left);
 
   ShardMutex mutex_;
+  const bool has_expiries_;
   BlockPool& pool_;
   KeptQuota& quota_;
   SegmentAllocator allocator_;

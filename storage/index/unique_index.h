@@ -25,10 +25,13 @@ class UniqueIndex {
   // Expired entries are included.
   size_t size() const { return entries_.statistics().items; }
 
-  // Returns the entry, whose value is the owner's id, or null if there is none or it has expired.
-  void prefetch(std::string_view index_key) const {
-    entries_.table().prefetch_slot(key_of(index_key).hash);
+  // These two let a caller prefetch an entry. They need no lock.
+  const Table& table() const { return entries_.table(); }
+  Key key_of(std::string_view index_key) const {
+    return {index_key, hash_key(index_key, hash_seed_)};
   }
+
+  // Returns the entry, whose value is the owner's id, or null if there is none or it has expired.
   const Item* find(std::string_view index_key, UnixTime now) const;
 
   // Returns how much of the kept quota an entry uses.
@@ -48,9 +51,6 @@ class UniqueIndex {
   void remove(std::string_view index_key, std::string_view id, UnixTime now) noexcept;
 
  private:
-  Key key_of(std::string_view index_key) const {
-    return {index_key, hash_key(index_key, hash_seed_)};
-  }
   Item* entry_owned_by(const Key& key, std::string_view id) const;
 
   Shard& entries_;

@@ -1,5 +1,6 @@
 #include "storage/json/text.h"
 
+#include <absl/strings/ascii.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "storage/base/unicode.h"
+
 namespace saekin::storage::json {
 namespace {
 
@@ -17,14 +20,21 @@ bool is_blank(char letter) {
   return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
 }
 
-bool is_plain_ascii(char letter) {
-  const auto byte = static_cast<unsigned char>(letter);
-  return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+bool needs_no_escape(char letter) {
+  return static_cast<unsigned char>(letter) >= ' ' && letter != '"' && letter != '\\';
 }
 
 // A quote is escaped if an odd number of backslashes come before it.
 size_t end_of_string(std::string_view text, size_t opening) {
-  for (size_t quote = text.find('"', opening + 1);; quote = text.find('"', quote + 1)) {
+  // Most strings are short, and a loop ends them sooner than a call of memchr.
+  constexpr size_t short_bytes_max = 16;
+  size_t at = opening + 1;
+  for (; at <= opening + short_bytes_max && text[at] != '\\'; ++at) {
+    if (text[at] == '"') {
+      return at + 1;
+    }
+  }
+  for (size_t quote = text.find('"', at);; quote = text.find('"', quote + 1)) {
     const size_t backslashes = quote - 1 - text.find_last_not_of('\\', quote - 1);
     if (backslashes % 2 == 0) {
       return quote + 1;
@@ -131,8 +141,9 @@ Extent measure(std::string_view text, size_t at) {
   return {.end = at, .depth = deepest};
 }
 
-std::optional<std::string> unescape(std::string_view spelling) {
-  if (std::ranges::all_of(spelling, is_plain_ascii)) {
+[[gnu::noinline]] std::optional<std::string> unescape(std::string_view spelling) {
+  const bool is_ascii = std::ranges::all_of(spelling, absl::ascii_isascii);
+  if (std::ranges::all_of(spelling, needs_no_escape) && (is_ascii || is_utf8(spelling))) {
     return std::string(spelling);
   }
   if (spelling.find('\0') != std::string_view::npos) {

@@ -44,7 +44,7 @@ Fault validate(std::string_view text) {
                                                                 : Fault::document_too_deep;
 }
 
-Fault validate_with_any_number(std::string_view text) {
+[[gnu::noinline]] Fault validate_with_any_number(std::string_view text) {
   const Fault fault = validate(text);
   return fault == Fault::not_json ? validate(with_placeholders(text)) : fault;
 }

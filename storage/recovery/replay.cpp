@@ -16,7 +16,6 @@ namespace saekin::storage {
 namespace {
 
 constexpr uint64_t entries_between_reports = 2'000'000;
-constexpr size_t keys_per_prefetch = 32;
 
 // A snapshot may already hold the result of a delta. The item's CAS then differs from the delta's
 // base, and its value stays as it is. Returns false if there is nothing to apply.
@@ -57,7 +56,7 @@ class Replay {
     expired_through_ = std::max(clock, engine_.clock.now());
     while (reader.next()) {
       for (std::span rest = reader.changes(); !rest.empty();) {
-        const size_t count = std::min(rest.size(), keys_per_prefetch);
+        const size_t count = std::min(rest.size(), ShardSet::prefetch_batch_size);
         apply_with_prefetch(rest.first(count));
         rest = rest.subspan(count);
       }
@@ -85,7 +84,7 @@ class Replay {
 
  private:
   void apply_with_prefetch(std::span<const Change> changes) {
-    std::array<Key, keys_per_prefetch> keys;
+    std::array<Key, ShardSet::prefetch_batch_size> keys;
     std::ranges::transform(changes, keys.begin(),
                            [&](const Change& change) { return engine_.rules.route(change.key); });
     engine_.shards.prefetch({keys.data(), changes.size()});
@@ -179,13 +178,6 @@ class Replay {
   std::map<std::string, uint64_t> leases_;
 };
 
-void set_pending_flush(Engine& engine, UnixTime when) {
-  static_cast<void>(Transaction(engine, Origin::replay).run([&](Plan& plan) {
-    plan.add({.kind = Change::Kind::flush_at, .number = when});
-    return Result{Outcome::ok};
-  }));
-}
-
 }  // namespace
 
 size_t replay(Verification& verification, Engine& engine, Headroom& headroom,
@@ -200,7 +192,9 @@ size_t replay(Verification& verification, Engine& engine, Headroom& headroom,
     replay.read(journal.reader, journal.clock);
   }
   replay.advance_sequences();
-  set_pending_flush(engine, flush_is_due ? now : verification.flush_at);
+  const Change pending_flush{.kind = Change::Kind::flush_at,
+                             .number = flush_is_due ? now : verification.flush_at};
+  static_cast<void>(Transaction(engine, Origin::replay).commit(pending_flush));
   return replay.largest_value_bytes();
 }
 

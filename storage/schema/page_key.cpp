@@ -16,11 +16,8 @@ std::string check_of(std::string_view lookup_prefix, std::string_view position) 
 }
 
 bool has_pages(const Rule& rule) {
-  if (rule.kind == KeyKind::total) {
-    return !rule.index->total()->ranking.empty();
-  }
   return rule.kind == KeyKind::list_lookup || rule.kind == KeyKind::child_list ||
-         rule.kind == KeyKind::view;
+         rule.kind == KeyKind::view || rule.has_ranking();
 }
 
 }  // namespace

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
-#include <charconv>
 #include <cmath>
 #include <span>
 
+#include "storage/base/numbers.h"
 #include "storage/base/unicode.h"
 #include "storage/schema/field_text.h"
 #include "storage/schema/page_key.h"
@@ -25,13 +25,6 @@ constexpr size_t default_limit = 100;
 constexpr auto option_names =
     std::to_array<const char*>({"limit", "desc", "from", "to", "starts", "records"});
 constexpr size_t ranking_option_count = 4;
-
-template <typename Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 std::optional<std::string> sort_key_of_number(std::string_view text) {
   if (const auto number = number_in<int64_t>(text)) {

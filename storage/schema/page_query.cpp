@@ -16,15 +16,13 @@ constexpr unsigned descending_bit = 1;
 constexpr unsigned records_bit = 2;
 constexpr size_t fixed_position_bytes = 4;
 
-bool takes_options(const Rule& rule) {
-  return rule.kind == KeyKind::view || rule.kind == KeyKind::total;
-}
-
 // Returns nothing if the group is not percent-encoded correctly.
-std::optional<std::string> group_in(const RuleTable& rules, const Key& key) {
-  const std::optional<std::string> group = percent_decode(rules.parts_of_lookup(key).group);
-  return group ? std::optional(normalise_field(*group, *rules[key.rule].index).value_or(""))
-               : std::nullopt;
+std::optional<std::string> decode_group(std::string_view text, const Rule& rule) {
+  std::optional<std::string> group = percent_decode(text);
+  if (group && !rule.index->target) {
+    group = normalise_text(*group, *rule.index).value_or("");
+  }
+  return group;
 }
 
 PageQuery query_of_first_page(const RuleTable& rules, const Key& key) {
@@ -33,11 +31,12 @@ PageQuery query_of_first_page(const RuleTable& rules, const Key& key) {
     query.list = index_key_of(rules, key);
   } else if (key.kind == KeyKind::child_list) {
     query.list = rules.after_prefix(key);
-  } else if (const std::optional<std::string> group = group_in(rules, key)) {
-    query.list = list_of_group(*group);
-    read_page_options(rules.parts_of_lookup(key).options, rules[key.rule], query);
   } else {
-    query.mistake = percent_mistake;
+    const RuleTable::LookupParts parts = rules.parts_of_lookup(key);
+    const std::optional<std::string> group = decode_group(parts.group, rules[key.rule]);
+    query.list = list_of_group(group.value_or(""));
+    query.mistake = group ? "" : percent_mistake;
+    read_page_options(parts.options, rules[key.rule], query);
   }
   return query;
 }
@@ -77,7 +76,7 @@ std::optional<PageQuery> page_query_of(const RuleTable& rules, const Key& key) {
   if (!page) {
     return std::nullopt;
   }
-  if (takes_options(rules[page->rule])) {
+  if (rules[page->rule].takes_options()) {
     return query_with_options(rules[page->rule], *page);
   }
   PageQuery query{.rule = page->rule, .list = page->list, .limit = page_entries_max};
@@ -87,7 +86,7 @@ std::optional<PageQuery> page_query_of(const RuleTable& rules, const Key& key) {
 
 std::string next_page_key(const RuleTable& rules, const PageQuery& query, std::string_view member) {
   std::string position;
-  if (takes_options(rules[query.rule])) {
+  if (rules[query.rule].takes_options()) {
     const MemberRange& range = query.range;
     const std::string& far_bound = range.is_descending ? range.low : range.high;
     const unsigned options =
@@ -100,11 +99,12 @@ std::string next_page_key(const RuleTable& rules, const PageQuery& query, std::s
 }
 
 TotalQuery total_query_of(const RuleTable& rules, const Key& key) {
-  if (!rules.parts_of_lookup(key).options.empty()) {
+  const RuleTable::LookupParts parts = rules.parts_of_lookup(key);
+  if (!parts.options.empty()) {
     return {.mistake = "a total takes no options"};
   }
-  const std::optional<std::string> group = group_in(rules, key);
-  return group ? TotalQuery{.group = *group} : TotalQuery{.mistake = std::string(percent_mistake)};
+  std::optional<std::string> group = decode_group(parts.group, rules[key.rule]);
+  return group ? TotalQuery{.group = std::move(*group)} : TotalQuery{.mistake = percent_mistake};
 }
 
 }  // namespace saekin::storage

@@ -30,7 +30,7 @@ std::string next_page_key(const RuleTable& rules, const PageQuery& query, std::s
 // What a key asks of a total. A total takes no options.
 struct TotalQuery {
   std::string group{};
-  std::string mistake{};
+  std::string_view mistake{};
 };
 TotalQuery total_query_of(const RuleTable& rules, const Key& key);
 

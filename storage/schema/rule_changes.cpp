@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <iterator>
@@ -18,7 +19,10 @@ std::string describe_conditions(const IndexSchema& index) {
   std::vector<std::string> conditions;
   conditions.reserve(index.where.size());
   for (const auto& [field, values] : index.where) {
-    conditions.push_back(pointer_to(field) + "=" + absl::StrJoin(values, "|"));
+    const auto append_escaped = [](std::string* text, const std::string& value) {
+      *text += absl::StrReplaceAll(value, {{"%", "%25"}, {"|", "%7C"}, {" ", "%20"}});
+    };
+    conditions.push_back(pointer_to(field) + "=" + absl::StrJoin(values, "|", append_escaped));
   }
   return conditions.empty() ? "" : where_heading + absl::StrJoin(conditions, " and ");
 }

@@ -79,12 +79,13 @@ std::string_view RuleTable::after_prefix(const Key& key) const {
 }
 
 RuleTable::LookupParts RuleTable::parts_of_lookup(const Key& lookup) const {
-  const IndexSchema& index = *rules_[lookup.rule].index;
-  const auto [start, end] =
-      split_at_placeholder(lookup.kind == KeyKind::ranking ? index.total()->ranking : index.lookup);
-  const std::string_view rest = lookup.bytes.substr(start.size());
+  const Rule& rule = rules_[lookup.rule];
+  const bool is_ranking = lookup.kind == KeyKind::ranking;
+  const std::string_view rest = lookup.bytes.substr(is_ranking ? rule.index->total()->ranking.size()
+                                                               : rule.bytes_before_group);
+  const size_t end_bytes = is_ranking ? 0 : rule.bytes_after_group;
   const size_t mark = std::min(rest.find('?'), rest.size());
-  return {rest.substr(0, mark - end.size()), rest.substr(std::min(mark + 1, rest.size()))};
+  return {rest.substr(0, mark - end_bytes), rest.substr(std::min(mark + 1, rest.size()))};
 }
 
 [[gnu::noinline, gnu::flatten]] RuleTable::Match RuleTable::match_key(std::string_view bytes,
@@ -180,11 +181,13 @@ void RuleTable::link_references() {
 }
 
 void RuleTable::add_patterns_of(RuleNumber number) {
-  const Rule& rule = rules_[number];
+  Rule& rule = rules_[number];
   if (rule.kind == KeyKind::record) {
     add_pattern({rule.record->prefix, Rest::anything, rule.kind, number});
-  } else if (rule.kind == KeyKind::view || rule.kind == KeyKind::total) {
+  } else if (rule.takes_options()) {
     const auto [start, end] = split_at_placeholder(rule.name);
+    rule.bytes_before_group = start.size();
+    rule.bytes_after_group = end.size();
     const Rest without_id = rule.index->field.empty() ? Rest::options : Rest::anything;
     add_pattern(
         {start, start != rule.name ? Rest::id_and_end : without_id, rule.kind, number, end});
@@ -196,7 +199,7 @@ void RuleTable::add_patterns_of(RuleNumber number) {
   if (rule.kind == KeyKind::unique_lookup && !rule.index->follow.empty()) {
     add_pattern({rule.index->follow, Rest::anything, KeyKind::follow, number});
   }
-  if (rule.kind == KeyKind::total && !rule.index->total()->ranking.empty()) {
+  if (rule.has_ranking()) {
     add_pattern({rule.index->total()->ranking, Rest::options, KeyKind::ranking, number});
   }
 }

@@ -28,11 +28,16 @@ struct Rule {
 
   // If the index has a target, this is the rule of that kind of record.
   RuleNumber target_rule = 0;
+  // In the key of a view or a total, the lookup has this many bytes on each side of the group.
+  size_t bytes_before_group = 0;
+  size_t bytes_after_group = 0;
   // These three are set for a record.
   std::vector<RuleNumber> references_to_it{};
   bool has_references = false;
   bool forbids_expiry = false;  // A reference or a total could not follow a silent expiry.
 
+  bool takes_options() const { return kind == KeyKind::view || kind == KeyKind::total; }
+  bool has_ranking() const { return kind == KeyKind::total && !index->total()->ranking.empty(); }
   bool lists_children() const { return !record->children.empty(); }
   RuleNumber children_rule() const { return record_rule + 1; }
   RuleNumber index_rule(size_t index_number) const {

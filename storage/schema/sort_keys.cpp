@@ -59,10 +59,6 @@ size_t bytes_of_number(std::string_view member) {
   return last + 1;
 }
 
-absl::uint128 sum_sign_bit() {
-  return absl::uint128(1) << (8 * sum_sort_key_bytes - 1);
-}
-
 }  // namespace
 
 std::string sort_key_of(int64_t number) {
@@ -112,21 +108,30 @@ ViewMember split_member(std::string_view member, const ViewSchema& view,
           member.substr(order_bytes + (record.has_digit_ids ? 1 : 0))};
 }
 
+// The first byte gives the sign and the number of bytes that follow. Those are the sum in two's
+// complement, without the leading bytes that only repeat the sign.
 std::string sort_key_of_sum(absl::int128 sum) {
-  absl::uint128 bits = static_cast<absl::uint128>(sum) ^ sum_sign_bit();
-  std::string key(sum_sort_key_bytes, '\0');
-  for (auto byte = key.rbegin(); byte != key.rend(); ++byte, bits >>= 8) {
-    *byte = static_cast<char>(bits);
+  const absl::int128 sign = sum < 0 ? -1 : 0;
+  int length = 0;
+  for (absl::int128 rest = sum; rest != sign; rest >>= 8) {
+    ++length;
+  }
+  std::string key(1, static_cast<char>(sum < 0 ? zero_byte - 1 - length : zero_byte + length));
+  while (length-- != 0) {
+    key += static_cast<char>(sum >> (8 * length));
   }
   return key;
 }
 
-absl::int128 sum_in(std::string_view sort_key) {
-  absl::uint128 bits = 0;
-  for (const char byte : sort_key.substr(0, sum_sort_key_bytes)) {
+RankingMember split_ranking_member(std::string_view member) {
+  const auto first = static_cast<uint8_t>(member.front());
+  const bool is_negative = first < zero_byte;
+  const size_t length = is_negative ? zero_byte - 1 - first : first - zero_byte;
+  absl::uint128 bits = is_negative ? absl::Uint128Max() : 0;
+  for (const char byte : member.substr(1, length)) {
     bits = (bits << 8) | static_cast<uint8_t>(byte);
   }
-  return static_cast<absl::int128>(bits ^ sum_sign_bit());
+  return {static_cast<absl::int128>(bits), member.substr(1 + length)};
 }
 
 // The digest is cryptographic, so that no client can make two groups share a list.

@@ -34,9 +34,12 @@ ViewMember split_member(std::string_view member, const ViewSchema& view,
                         const RecordSchema& record);
 
 // In a ranking, a member is the sort key of a sum, and then the group.
-inline constexpr size_t sum_sort_key_bytes = 16;
 std::string sort_key_of_sum(absl::int128 sum);
-absl::int128 sum_in(std::string_view sort_key);
+struct RankingMember {
+  absl::int128 sum;
+  std::string_view group;
+};
+RankingMember split_ranking_member(std::string_view member);
 
 // Returns the name of a group's list in a view. A long group has a digest as its name, so that the
 // key of a later page can hold it.

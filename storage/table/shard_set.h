@@ -38,6 +38,7 @@ class ShardSet {
 
   // Starts loading the memory that operations on these keys will read. It takes no lock.
   void prefetch(std::span<const Key> keys) const;
+  static constexpr size_t prefetch_batch_size = 32;  // More keys at once gain nothing.
   // Visits the next few hundred items, with their shard locked. Returns false after the last.
   bool walk(Cursor& cursor, const ItemVisitor& visit) const;
   Statistics statistics() const;

@@ -8,9 +8,10 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+from linearizability import batches
 from linearizability.checker import Operation, is_linearizable
 from linearizability.model import EMPTY, SEQUENCE, Answer, Request, step
-from processes import RULES, SEED
+from processes import RULES, SEED, SHOP_RULES
 from wire import Client, Op, Status, count, frame, store
 
 CLIENTS = 4
@@ -93,6 +94,31 @@ def test_racing_clients_see_one_order(start, tmp_path, make_request, durable):
     began, ended = zip(*((history[0].began, history[-1].ended) for history in histories))
     assert sorted(began)[1] < min(ended), "the clients did not race"
     assert is_linearizable(histories, EMPTY, step)
+
+
+def record_buyer(port, number):
+    dice, client = random.Random(SEED * CLIENTS + number), Client(("127.0.0.1", port))
+    history = []
+    for turn in range(BATCHES):
+        steps, token = batches.random_steps(dice), b"batch::%d-%d" % (number, turn)
+        requests = store(token, json.dumps({"steps": steps}).encode()), frame(Op.GET, token)
+        began = time.monotonic_ns()
+        result = json.loads(client.batch(requests)[1].value)
+        history.append(Operation(steps, result, began, time.monotonic_ns()))
+    return history
+
+
+def test_racing_batches_see_one_order(start, tmp_path):
+    server = start("-t", CLIENTS, "--rules", SHOP_RULES, "--data-dir", tmp_path / "data")
+    with multiprocessing.Pool(CLIENTS) as pool:
+        histories = pool.starmap(record_buyer, [(server.port, n) for n in range(CLIENTS)], 1)
+    outcomes = Counter(operation.answer["ok"] for history in histories for operation in history)
+    assert min(outcomes[True], outcomes[False]) > 100
+    assert is_linearizable(histories, EMPTY, batches.step)
+
+    succeeded = [operation for operation in histories[0] if operation.answer["ok"]]
+    succeeded[40].answer["results"][-1]["value"] += 1000
+    assert not is_linearizable(histories, EMPTY, batches.step)
 
 
 def test_one_stale_read_in_a_real_history_is_found(start):

@@ -11,7 +11,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from processes import BUILD, free_port, run, wait_for
+from processes import BUILD, SHOP_RULES, free_port, run, wait_for
 
 
 def bench(server, *flags):
@@ -123,3 +123,19 @@ def test_an_edit_is_one_mutation_or_a_get_and_a_cas(saekin, memcached):
     ours, theirs = (each.connect().get(b"document::000000007") for each in (saekin, memcached))
     assert ours == theirs and len(ours) > 10_000 and json.loads(ours)["status"] != 100_000
     assert "no bucket other" in bench(saekin, *flags, "--bucket", "other").stderr
+
+
+@each_protocol
+def test_a_shop_by_rules_ends_as_one_by_hand_does(start, memcached, protocol):
+    saekin = start("--rules", SHOP_RULES)
+    for server, way in (saekin, ["--by-rules"]), (memcached, []):
+        flags = ["-P", protocol, "-k", 50, *way]
+        assert report_of(server, "orders", *flags, "-n", 30)["hits"] == 30
+        assert report_of(server, "total", *flags, "--no-fill", "-n", 30)["hits"] == 30
+        assert report_of(server, "checkout", *flags, "--no-fill", "-n", 20)["operations"] == 20
+        assert report_of(server, "checkout", *flags, "--no-fill", "--skip", 20)["operations"] == 30
+        assert "replies were wrong" in bench(server, "total", *flags, "--no-fill", "-n", 9).stderr
+    ours, theirs = saekin.connect(), memcached.connect()
+    for key in b"order::300", "1050::주문::값".encode():
+        assert ours.get(key) == theirs.get(key) is not None
+    assert ours.get(b"cart::1001") is theirs.get(b"cart::1001") is None

@@ -4,6 +4,8 @@ import base64
 import json
 import os
 import random
+import socket
+import struct
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -96,15 +98,26 @@ def test_check_data_applies_the_rules_that_it_is_given(start, tmp_path):
 
 
 class Buyer:
-    """Checks out until the server dies, and then sends the same batch again to the next one."""
+    """Checks out until the server dies, and then sends the same batch again to the next one.
+
+    Now and then the buyer itself dies, at any byte of its request or before the reply.
+    """
 
     def __init__(self, number):
         self.random = random.Random(f"{SEED} {number}")
         self.order_ids = iter(range(number * 10**6, (number + 1) * 10**6))
         self.pending = None
         self.bought = {}
+        self.deaths = 0
 
-    def buy(self, client, count=10**6):
+    def die_while_sending(self, port, request):
+        with socket.create_connection(("127.0.0.1", port)) as doomed:
+            doomed.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            sent_bytes = self.random.choice([len(request), self.random.randrange(len(request))])
+            doomed.sendall(request[:sent_bytes])
+        self.deaths += 1
+
+    def buy(self, server, client, count=10**6):
         for _ in range(count):
             if self.pending is None:
                 choices = self.random.choice(CUSTOMERS), self.random.randint(1, 3)
@@ -112,6 +125,8 @@ class Buyer:
             order_id, *purchase = self.pending
             request = store(b"batch::%d" % order_id, checkout(*self.pending), lifetime=3600)
             try:
+                if self.random.random() < 0.2:
+                    self.die_while_sending(server.port, request)
                 reply = client.call(request)
             except OSError:
                 reply = None
@@ -144,7 +159,7 @@ def test_no_kill_tears_a_checkout_oversells_or_repeats_a_retry(start, tmp_path):
         assert server.connect().set(b"batch::restock%d" % stocked, restock) == Status.OK
         stocked += supply
         with ThreadPoolExecutor(len(buyers)) as pool:
-            buying = [pool.submit(buyer.buy, server.connect()) for buyer in buyers]
+            buying = [pool.submit(buyer.buy, server, server.connect()) for buyer in buyers]
             time.sleep(pauses.uniform(0.005, 0.04))
             server.kill()
         for each in buying:
@@ -154,8 +169,9 @@ def test_no_kill_tears_a_checkout_oversells_or_repeats_a_retry(start, tmp_path):
     client = server.connect()
     bought, spent = {}, Counter()
     for buyer in buyers:
-        buyer.buy(client, count=1)
+        buyer.buy(server, client, count=1)
         bought |= buyer.bought
+    assert sum(buyer.deaths for buyer in buyers) > KILLS
     for customer, count in bought.values():
         spent[customer] += count * PRICE
     stored = {

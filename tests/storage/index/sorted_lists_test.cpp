@@ -71,7 +71,7 @@ class ListsModel : public testing::Test {
 
   BlockPool pool_{memory_bytes, memory_bytes, 0};
   KeptQuota quota_{memory_bytes};
-  SortedLists lists_{pool_, quota_};
+  SortedLists lists_{pool_, quota_, /*has_expiries=*/true};
   std::map<std::string, std::map<std::string, UnixTime>> model_;
 };
 

@@ -29,6 +29,12 @@ TEST_F(Batches, RunACheckoutAndReadItsTotal) {
   EXPECT_EQ(std::tuple(stock->flags(), stock->expiry + 0), std::tuple(7, test_start + 9));
 }
 
+TEST_F(Batches, ReturnARecordWithAHugeNumberAsAValue) {
+  ASSERT_EQ(store_.set("1", R"({"n":1e400})"), Outcome::ok);
+  ASSERT_EQ(store_.set("batch::t", R"({"steps":[{"g\u0065t":"1"}]})"), Outcome::ok);
+  EXPECT_TRUE(store_.read("batch::t").value().ends_with(R"("value":{"n":1e400}}]})"));
+}
+
 TEST_F(Batches, LetEachStepSeeTheEarlierOnes) {
   const Json results = shop_.run(R"(
       {"incr":"n","initial":10,"by":5}, {"decr":"n","min":14}, {"get":"n"},

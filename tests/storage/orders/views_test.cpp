@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "storage/schema/sort_keys.h"
 #include "tests/storage/orders/shop_fixture.h"
 
 namespace saekin::storage {
@@ -216,6 +217,22 @@ TEST(Fields, MayBeCompoundTrimmedDigitsOnlyOrPartial) {
   EXPECT_EQ(shop.put("r::6", {{"phone", "0101234"}, {"level", 2}}), Outcome::ok);
   EXPECT_EQ(shop.put("r::6", {{"phone", "none"}, {"level", 1}}), Outcome::ok);
   EXPECT_EQ(store.tally("phone::").entries, 1);
+}
+
+TEST(SortKeysOfSums, KeepTheOrderAndTheValue) {
+  std::vector<absl::int128> sums{absl::Int128Min(), absl::Int128Max()};
+  for (int bits = 0; bits < 127; ++bits) {
+    const absl::int128 power = absl::int128(1) << bits;
+    sums.insert(sums.end(), {power - 1, power, -power, -power - 1});
+  }
+  for (const absl::int128 sum : sums) {
+    const std::string member = sort_key_of_sum(sum) + "group";
+    ASSERT_EQ(split_ranking_member(member).sum, sum);
+    ASSERT_EQ(split_ranking_member(member).group, "group");
+    for (const absl::int128 other : sums) {
+      ASSERT_EQ(member < sort_key_of_sum(other) + "a", sum < other);
+    }
+  }
 }
 
 }  // namespace
