@@ -72,12 +72,15 @@ def _row(measure: Measure, figures: dict[str, list[float]]) -> list[str]:
         return f"{medians[server]:,.{measure.decimals}f}" if server in medians else ""
 
     if measure.baseline is None:
-        return [measure.title, shown(SAEKIN), "", "", "", ""]
+        return [measure.title, shown(SAEKIN), "", "", _verdict(measure, 1, medians[SAEKIN]), ""]
     baseline = medians[measure.baseline]
     ratio = medians[SAEKIN] / baseline
-    verdict = ""
-    if measure.goal:
-        met = measure.goal.is_met(ratio, excess=medians[SAEKIN] - baseline)
-        verdict = f"{measure.goal.describe()} {'met' if met else 'MISSED'}"
+    verdict = _verdict(measure, ratio, excess=medians[SAEKIN] - baseline)
     limit = f"{shown(CANNED)} ({medians[CANNED] / baseline:.2f}x)" if CANNED in medians else ""
     return [measure.title, shown(SAEKIN), shown(measure.baseline), f"{ratio:.2f}x", verdict, limit]
+
+
+def _verdict(measure: Measure, ratio: float, excess: float) -> str:
+    if measure.goal is None:
+        return ""
+    return f"{measure.goal.describe()} {'met' if measure.goal.is_met(ratio, excess) else 'MISSED'}"

@@ -106,7 +106,8 @@ def view_entry(this: Round) -> None:
     rules = RULES.read_text(encoding="utf-8")
     without_view = re.sub(r'\[\[record.view]]\nlookup = "\{}::주문".*?\n\n', "", rules, flags=re.S)
     growth = _resident_bytes(this, rules) - _resident_bytes(this, without_view)
-    measure = Measure("an order's entry in a view: resident bytes", baseline=None)
+    goal = Goal(excess_max=48)
+    measure = Measure("an order's entry in a view: resident bytes", goal=goal, baseline=None)
     this.results.add(measure, SAEKIN, growth / ORDERS)
 
 

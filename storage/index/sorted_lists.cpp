@@ -91,7 +91,7 @@ size_t SortedLists::blocks_needed(size_t additions) const {
 // Without the fence, GCC would remove calls of this, because a prefetch has no visible effect.
 void SortedLists::prefetch(std::string_view list, std::string_view member) const {
   constexpr size_t cached_members_max = 10'000;
-  if (size_ > cached_members_max) {
+  if (size_ > cached_members_max && list.size() + member.size() <= text_bytes_max) {
     prefetch_leaf(directory_.find(Text(list, member)).leaf());
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }

@@ -42,7 +42,8 @@ class SortedLists {
   // make that number too low, so a transaction adds first.
   size_t blocks_needed(size_t additions) const;
 
-  // Starts loading the leaf that a change to this member will search.
+  // Starts loading the leaf that a change to this member will search. The member may be too long,
+  // because a transaction checks its limits later.
   void prefetch(std::string_view list, std::string_view member) const;
   // The member must be absent and not empty, and its memory must have been reserved.
   void add(std::string_view list, std::string_view member, UnixTime expiry,

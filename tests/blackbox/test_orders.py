@@ -14,7 +14,7 @@ from couchbase_wire import open_bucket
 from processes import BUILD, MIB, SEED, SHOP_RULES, run
 from wire import Op, Status, frame, store
 
-KILLS = int(os.environ.get("SAEKIN_TEST_KILLS", 20))
+KILLS = int(os.environ.get("SAEKIN_TEST_KILLS", 30))
 CUSTOMERS = range(1001, 1006)
 PRICE = 100
 
@@ -85,6 +85,15 @@ def test_a_refused_delete_is_not_answered_as_a_miss(start, tmp_path):
     assert text.batch("delete 1001|md 1001|delete 1002|") == "NOT_STORED|NS|DELETED|"
 
 
+def test_a_child_with_a_long_suffix_is_refused_among_many_children(start):
+    client = start("--rules", SHOP_RULES).connect()
+    for first in range(1, 12_000, 1000):
+        ids = range(first, first + 1000)
+        client.batch(store(b"%d%s" % (id, end), b"{}") for id in ids for end in (b"", b"::memo"))
+    assert client.stats(b"rules")["entries:keys::"] == "12000"
+    assert client.set(b"1::" + b"x" * 247, b"") == Status.TOO_LARGE
+
+
 def test_check_data_applies_the_rules_that_it_is_given(start, tmp_path):
     lax, data = tmp_path / "lax.toml", tmp_path / "data"
     lax.write_text('keep = ["order::"]')
@@ -125,7 +134,7 @@ class Buyer:
             order_id, *purchase = self.pending
             request = store(b"batch::%d" % order_id, checkout(*self.pending), lifetime=3600)
             try:
-                if self.random.random() < 0.2:
+                if self.random.random() < 0.4:
                     self.die_while_sending(server.port, request)
                 reply = client.call(request)
             except OSError:
@@ -171,7 +180,7 @@ def test_no_kill_tears_a_checkout_oversells_or_repeats_a_retry(start, tmp_path):
     for buyer in buyers:
         buyer.buy(server, client, count=1)
         bought |= buyer.bought
-    assert sum(buyer.deaths for buyer in buyers) > KILLS
+    assert sum(buyer.deaths for buyer in buyers) + KILLS >= 200
     for customer, count in bought.values():
         spent[customer] += count * PRICE
     stored = {

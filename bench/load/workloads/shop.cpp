@@ -1,5 +1,7 @@
 #include "bench/load/workloads/shop.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <string>
 #include <vector>
@@ -161,10 +163,10 @@ class Checkouts final : public ShopWorkload {
     const Shop::Order order = shop().order(operation.subject);
     switch (static_cast<Step>(operation.step)) {
       case run_batch:
-        sender.set(fmt::format("batch::{}", order.id), batch_for(order));
+        sender.set(fmt::format("batch::{}-{}", run_, order.id), batch_for(order));
         break;
       case get_result:
-        sender.get(fmt::format("batch::{}", order.id));
+        sender.get(fmt::format("batch::{}-{}", run_, order.id));
         break;
       case take_stock:
         sender.count(Opcode::decrement, Shop::stock_key(order.product), order.count, 0);
@@ -185,6 +187,8 @@ class Checkouts final : public ShopWorkload {
     return Next::request_sent;
   }
 
+  // Without this in its tokens, a repeated run would succeed and measure only retries.
+  const int run_ = getpid();
   std::atomic<uint64_t> next_;
 };
 
