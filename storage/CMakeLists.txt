@@ -14,6 +14,7 @@ add_library(saekin_storage STATIC
   engine/engine.cpp
   engine/index_changes.cpp
   engine/index_reader.cpp
+  engine/leadership.cpp
   engine/locked_slot.cpp
   engine/lookups.cpp
   engine/pages.cpp
@@ -22,6 +23,7 @@ add_library(saekin_storage STATIC
   engine/removal.cpp
   engine/restatement.cpp
   engine/sequences.cpp
+  engine/streamed_batch.cpp
   engine/sync_dependencies.cpp
   engine/total_changes.cpp
   engine/transaction.cpp
@@ -34,6 +36,9 @@ add_library(saekin_storage STATIC
   journal/file_reader.cpp
   journal/file_writer.cpp
   journal/frame.cpp
+  journal/frame_cursor.cpp
+  journal/frame_run.cpp
+  journal/history.cpp
   journal/journal.cpp
   journal/layout.cpp
   journal/lease.cpp
@@ -50,8 +55,10 @@ add_library(saekin_storage STATIC
   memory/block_pool.cpp
   memory/cell_allocator.cpp
   memory/segment_allocator.cpp
+  recovery/backlog.cpp
   recovery/compaction.cpp
   recovery/copy.cpp
+  recovery/cut.cpp
   recovery/data_folder.cpp
   recovery/folder_space.cpp
   recovery/headroom.cpp
@@ -63,6 +70,8 @@ add_library(saekin_storage STATIC
   recovery/replay.cpp
   recovery/snapshot.cpp
   recovery/verification.cpp
+  replica/full_copy.cpp
+  replica/replica.cpp
   schema/catalog.cpp
   schema/field_reader.cpp
   schema/field_text.cpp

@@ -6,6 +6,7 @@
 #include "storage/batch/batch.h"
 #include "storage/engine/commands.h"
 #include "storage/engine/declared_keys.h"
+#include "storage/engine/leadership.h"
 #include "storage/engine/lookups.h"
 #include "storage/engine/prefetcher.h"
 #include "storage/engine/reads.h"
@@ -128,11 +129,23 @@ bool Store::walk(Cursor& cursor, const ItemVisitor& visit) {
 }
 
 [[gnu::noinline]] Position Store::sync_position_for(const Key& key) const {
-  return engine_->sync_dependencies ? engine_->sync_dependencies->position_for(key) : 0;
+  if (syncs_every_change()) {
+    return engine_->sync_dependencies->position_for(key);
+  }
+  const bool has_lease = engine_->journal != nullptr && key.kind == KeyKind::sequence;
+  return has_lease ? engine_->sync_dependencies->lease_position_for(key) : 0;
 }
 
 bool Store::syncs_every_change() const {
-  return engine_->sync_dependencies && engine_->sync_dependencies->covers_every_change();
+  return engine_->journal != nullptr && engine_->journal->policy() == SyncPolicy::always;
+}
+
+[[gnu::noinline]] Position Store::commit_position_for(const Key& key) const {
+  return engine_->sync_dependencies->position_for(key);
+}
+
+bool Store::is_replicated() const {
+  return engine_->is_replicated;
 }
 
 UnixTime Store::now() const {

@@ -75,6 +75,9 @@ class Store {
   // for every key but a sequence.
   Position sync_position_for(const Key& key) const;
   bool syncs_every_change() const;
+  // In a cluster, this does the same for how far the journal must be committed.
+  Position commit_position_for(const Key& key) const;
+  bool is_replicated() const;
 
   // These two take no lock.
   UnixTime now() const;

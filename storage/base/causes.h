@@ -12,6 +12,9 @@ using enum Outcome;
 inline constexpr Cause no_disk_space{disk_full,
                                      "the disk is full; writes resume when there is room"};
 inline constexpr Cause item_locked{locked, "the item is locked"};
+inline constexpr Cause read_only{invalid, "this port is for reads only; write to the main port"};
+inline constexpr Cause streamed_batch_invalid{invalid,
+                                              "the change is malformed, or breaks the rules"};
 
 inline constexpr Cause full{no_memory, "no room is left for kept items"};
 inline constexpr Cause item_too_large{too_large, "the item is over the size limit (-I)"};

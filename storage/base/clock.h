@@ -34,12 +34,15 @@ class Clock {
     }
   }
 
-  // Moves the time by whole seconds, even backwards, and leaves the wall time as it is. Call it
-  // only before any item is stored.
-  void shift_to_offset(int64_t offset) {
-    const TimePoint time = time_point() + std::chrono::seconds(this->offset() - offset);
+  // These two can move the time backwards. Call them only before any item is stored.
+  void reset_to(TimePoint time) {
     nanoseconds_ = 0;
+    seconds_ = 0;
     advance_to(time);
+  }
+  // Moves the time by whole seconds, and leaves the wall time as it is.
+  void shift_to_offset(int64_t offset) {
+    reset_to(time_point() + std::chrono::seconds(this->offset() - offset));
     set_offset(offset);
   }
 

@@ -54,8 +54,8 @@ Engine::Engine(const StoreConfig& config)
   }
 }
 
-void Engine::attach(Journal& attached) {
-  sync_dependencies.emplace(rules, attached.policy());
+void Engine::attach(Journal& attached, bool tracks_every_change) {
+  sync_dependencies.emplace(rules, tracks_every_change || attached.policy() == SyncPolicy::always);
   journal = &attached;
 }
 

@@ -22,6 +22,10 @@
 
 namespace saekin::storage {
 
+// After a restart or a failover, CAS values go on this far above the highest that is known. They
+// count nanoseconds, and the known value can be a few seconds behind.
+inline constexpr uint64_t cas_margin = uint64_t{10} * 1'000'000'000;
+
 // The data that one rule maintains.
 struct RuleData {
   std::unique_ptr<UniqueIndex> unique;  // A unique index has this, and so does a total.
@@ -39,8 +43,9 @@ struct RuleData {
 struct Engine {
   explicit Engine(const StoreConfig& config);
 
-  // Starts to journal every change. Call it before other threads use the store.
-  void attach(Journal& attached);
+  // Starts to journal every change. Call it before other threads use the store. In a cluster, every
+  // reply must know which changes it depends on.
+  void attach(Journal& attached, bool tracks_every_change);
   // Throws std::system_error if the system refuses that much memory.
   void set_memory_bytes(size_t bytes);
 
@@ -61,6 +66,9 @@ struct Engine {
   // A load can leave children whose record has expired, if the disk is too full to journal their
   // removal. No client sees them, but a new record must not inherit them.
   bool may_have_orphans = false;
+  // leadership.h explains these two. The second changes only under control_mutex.
+  bool is_replicated = false;
+  std::atomic<bool> is_follower{false};
 
   Clock clock;
   RuleTable rules;

@@ -60,7 +60,7 @@ ptrdiff_t IndexChanges::growth_in_entries(const Entry& entry) {
 
 // Returns the stored item, if its entries are in the indexes.
 const Item* IndexChanges::indexed_item(const Target& target) const {
-  return plan_.origin == Origin::live ? target.stored : nullptr;
+  return plan_.is_indexed() ? target.stored : nullptr;
 }
 
 [[gnu::flatten]] void IndexChanges::derive_for_record(const Change& change, const Target& target) {

@@ -18,6 +18,9 @@ namespace saekin::storage {
 enum class Origin : uint8_t {
   // A request or an expiry. Its changes cascade, are checked by the rules, and update the indexes.
   live,
+  // A cluster's leader. Its changes update the indexes. They have their cascades already, and are
+  // in the journal.
+  stream,
   // A data folder. Only items change, because a half-loaded folder can break the rules.
   replay,
   // The end of a load. The item is stored already, but has no index entries yet.
@@ -72,6 +75,9 @@ struct Plan {
       keys_at_fault.emplace_back(other_key);
     }
   }
+
+  // Whether the indexes hold the entries of the stored items.
+  bool is_indexed() const { return origin <= Origin::stream; }
 
   void discard_changes() {
     updates_counter = false;

@@ -40,6 +40,9 @@ void remove_cache_item(Engine& engine, const Key& key) {
 void remove_expired(Engine& engine, std::vector<std::string>& keys) {
   constexpr size_t removals_per_call_max = 4096;
   const auto has_expired = [](const Item& item, UnixTime now) { return item.expiry <= now; };
+  if (engine.is_follower) {
+    keys.clear();
+  }
   for (size_t removals = 0; !keys.empty() && removals < removals_per_call_max;) {
     const Result result =
         remove_if(engine, engine.rules.route(keys.back()), Origin::live, has_expired);
@@ -59,17 +62,6 @@ Result flush_cache(Engine& engine, UnixTime when) {
   }
   transaction.include_all_shards();
   return transaction.commit({.kind = Change::Kind::flush});
-}
-
-void advance_engine_clock(Engine& engine, TimePoint now) {
-  const std::lock_guard lock(engine.control_mutex);
-  if (engine.flush_at <= Clock::to_unix_time(now)) {
-    Transaction transaction(engine);
-    transaction.include_all_shards();
-    transaction.force_onto_disk();
-    static_cast<void>(transaction.commit({.kind = Change::Kind::flush}));  // It cannot fail.
-  }
-  engine.clock.advance_to(now);
 }
 
 }  // namespace saekin::storage

@@ -17,13 +17,12 @@ void remove_cache_item(Engine& engine, const Key& key);
 
 // Removes those of the kept items that are still expired, with their index entries and children.
 // After a few milliseconds of work, it leaves the rest in `keys`. If the disk is full, it drops
-// them, and a later sweep finds them again.
+// them, and a later sweep finds them again. A follower drops them all, and leaves them to its
+// leader.
 void remove_expired(Engine& engine, std::vector<std::string>& keys);
 
 // Removes every cache item that is present at the time `when`, or at once if that time has come. It
 // replaces a flush that is still pending.
 Result flush_cache(Engine& engine, UnixTime when);
-// Runs the pending flush if it is due, and then sets the clock.
-void advance_engine_clock(Engine& engine, TimePoint now);
 
 }  // namespace saekin::storage

@@ -1,6 +1,7 @@
 #include "storage/engine/sequences.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 
@@ -11,8 +12,14 @@
 namespace saekin::storage {
 namespace {
 
+constexpr size_t digits_max = std::numeric_limits<uint64_t>::digits10 + 1;
+
 std::optional<uint64_t> last_issued(const LockedSlot& slot) {
-  return slot.item() != nullptr ? number_in<uint64_t>(slot.item()->short_value()) : std::nullopt;
+  if (slot.item() == nullptr) {
+    return std::nullopt;
+  }
+  const Lease& lease = slot.plan().engine.rule_data[slot.key().rule].lease;
+  return std::max(number_in<uint64_t>(slot.item()->short_value()).value_or(0), lease.floor());
 }
 
 // If every write is synced before its reply, no number can be lost, and no lease is needed.
@@ -35,14 +42,9 @@ Result issue(LockedSlot& slot, uint64_t number, const ItemAttributes& attributes
     }
   }
 
-  // The item always has the same size, so that a full server can still add a digit. The padding
-  // takes the place of a record's index keys, which no client sees.
-  constexpr size_t body_bytes = std::numeric_limits<uint64_t>::digits10 + 2;
-  char* const body = plan.scratch.allocate(body_bytes);
-  char* const padding = std::to_chars(body, body + body_bytes, number).ptr;
-  std::fill(padding, body + body_bytes, '\0');
-  Result result =
-      slot.put({.value = {body, padding}, .index_keys = {padding, body + body_bytes}}, attributes);
+  char* const start = plan.scratch.allocate(digits_max);
+  const std::string_view digits(start, std::to_chars(start, start + digits_max, number).ptr);
+  Result result = slot.put({.value = digits, .index_keys = padding_for(digits)}, attributes);
   result.number = number;
   return result;
 }
@@ -56,12 +58,17 @@ Result change_sequence(Engine& engine, const Key& key, Origin origin, auto plan_
   });
   if (result.outcome == Outcome::ok && needs_leases(engine)) {
     const Lease& lease = engine.rule_data[key.rule].lease;
-    engine.sync_dependencies->note_key(key, lease.position_covering(result.number));
+    engine.sync_dependencies->note_lease(key, lease.position_covering(result.number));
   }
   return result;
 }
 
 }  // namespace
+
+std::string_view padding_for(std::string_view digits) {
+  static constexpr std::array<char, digits_max + 1> zeros{};
+  return {zeros.data(), zeros.size() - digits.size()};
+}
 
 [[gnu::noinline]] Result write_sequence(Engine& engine, const Key& key, const Write& request) {
   const std::optional<uint64_t> number = number_in<uint64_t>(request.contents.value);
@@ -114,6 +121,11 @@ Result rebuild_sequence(Engine& engine, const Key& key) {
 std::optional<uint64_t> lease_limit_of(Engine& engine, const Key& key) {
   const std::lock_guard lock(engine.shards.shard_of(key).mutex());
   return engine.rule_data[key.rule].lease.limit();
+}
+
+void inherit_lease(Engine& engine, const Key& key) {
+  const std::lock_guard lock(engine.shards.shard_of(key).mutex());
+  engine.rule_data[key.rule].lease.inherit();
 }
 
 void end_lease(Engine& engine, const Key& key) {

@@ -8,9 +8,6 @@
 namespace saekin::storage {
 namespace {
 
-constexpr size_t slots_for_every_change = 16'384;
-constexpr size_t slots_for_sequences = 256;
-
 void raise_position(std::atomic<Position>& slot, Position position) {
   Position current = slot;
   while (current < position && !slot.compare_exchange_weak(current, position)) {
@@ -19,28 +16,30 @@ void raise_position(std::atomic<Position>& slot, Position position) {
 
 }  // namespace
 
-SyncDependencies::SyncDependencies(const RuleTable& rules, SyncPolicy policy)
+SyncDependencies::SyncDependencies(const RuleTable& rules, bool covers_every_change)
     : rules_(rules),
-      covers_every_change_(policy == SyncPolicy::always),
-      slots_(covers_every_change_ ? slots_for_every_change : slots_for_sequences) {}
+      covers_every_change_(covers_every_change),
+      slots_(covers_every_change ? slot_count : 0),
+      leases_(rules.all().size()) {}
 
 void SyncDependencies::note_key(const Key& key, Position position) noexcept {
-  raise_position(slots_[key.hash % slots_.size()], position);
+  raise_position(slots_[key.hash % slot_count], position);
 }
 
 void SyncDependencies::note_index_key(RuleNumber rule, std::string_view index_key,
                                       Position position) noexcept {
-  raise_position(slots_[hash_key(index_key, rule) % slots_.size()], position);
+  raise_position(slots_[hash_key(index_key, rule) % slot_count], position);
 }
 
 void SyncDependencies::note_flush(Position position) noexcept {
   raise_position(last_flush_, position);
 }
 
-Position SyncDependencies::position_for(const Key& key) const {
-  if (!covers_every_change_) {
-    return key.kind == KeyKind::sequence ? position_at(key.hash) : 0;
-  }
+void SyncDependencies::note_lease(const Key& sequence, Position position) noexcept {
+  raise_position(leases_[sequence.rule], position);
+}
+
+Position SyncDependencies::last_change_to(const Key& key) const {
   if (key.is_paged()) {
     return position_of_page(key);
   }

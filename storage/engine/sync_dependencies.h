@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <string_view>
@@ -7,39 +8,50 @@
 
 #include "storage/base/key.h"
 #include "storage/base/position.h"
-#include "storage/journal/sync_policy.h"
 #include "storage/schema/rule_table.h"
 
 namespace saekin::storage {
 
-// Remembers how far the journal must be synced before a reply may show what a key holds, or that it
-// holds nothing. A read of data that is already safe then does not wait for the disk.
+// Remembers how far the journal must be safe before a reply may show what a key holds, or that it
+// holds nothing. A read of data that is already safe then waits for no disk and no follower.
 //
 // The positions are kept in a fixed table, by hash. Keys that share a slot share the higher
 // position, so a reply may wait longer than it must, but never too little. A transaction notes its
 // positions before it unlocks. Thread-safe, and takes no lock.
 class SyncDependencies {
  public:
-  SyncDependencies(const RuleTable& rules, SyncPolicy policy);
+  SyncDependencies(const RuleTable& rules, bool covers_every_change);
 
-  // If this is false, only sequences have dependencies, which are their leases.
+  // If this is false, only the leases of sequences are noted.
   bool covers_every_change() const { return covers_every_change_; }
 
   void note_key(const Key& key, Position position) noexcept;
   void note_index_key(RuleNumber rule, std::string_view index_key, Position position) noexcept;
   void note_flush(Position position) noexcept;
+  // A step of a leader's clock can expire any item, so every reply depends on it.
+  void note_time(Position position) noexcept { last_time_ = position; }
+  void note_lease(const Key& sequence, Position position) noexcept;
 
-  // Call it after the operation whose reply is to be sent.
-  Position position_for(const Key& key) const;
+  // Call these after the operation whose reply is to be sent. The first needs
+  // covers_every_change().
+  Position position_for(const Key& key) const {
+    return std::max<Position>(last_change_to(key), last_time_);
+  }
+  Position lease_position_for(const Key& sequence) const { return leases_[sequence.rule]; }
 
  private:
+  static constexpr size_t slot_count = 16'384;
+
+  Position last_change_to(const Key& key) const;
   Position position_of_page(const Key& key) const;
-  Position position_at(uint64_t hash) const { return slots_[hash % slots_.size()]; }
+  Position position_at(uint64_t hash) const { return slots_[hash % slot_count]; }
 
   const RuleTable& rules_;
   const bool covers_every_change_;
   std::vector<std::atomic<Position>> slots_;
+  std::vector<std::atomic<Position>> leases_;  // There is one for each rule.
   std::atomic<Position> last_flush_{0};
+  std::atomic<Position> last_time_{0};
 };
 
 }  // namespace saekin::storage

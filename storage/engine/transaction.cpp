@@ -33,7 +33,8 @@ void Transaction::include_index(RuleNumber rule) {
   } else {
     std::ranges::for_each(rule.dependent_rules(), [this](RuleNumber each) { include_index(each); });
   }
-  meets_references_ |= rule.has_references || !rule.references_to_it.empty();
+  meets_references_ |=
+      plan_.origin != Origin::stream && (rule.has_references || !rule.references_to_it.empty());
   has_indexes_ |= !rule.dependent_rules().empty() || meets_references_;
 }
 
@@ -126,18 +127,20 @@ Transaction::Attempt Transaction::try_commit(auto changes) {
   if (plan_.origin == Origin::compaction) {
     return append_to_journal(changes) ? Attempt::committed : Attempt::short_of_disk_space;
   }
-  if (!is_within_quota(changes)) {
+  const bool is_streamed = plan_.origin == Origin::stream;
+  const bool is_journaled = engine_.journal != nullptr && !is_streamed;
+  if (!is_within_quota(changes) && !is_streamed) {
     return Attempt::over_quota;
   }
   // Checking this early avoids evicting items for a write that will be refused anyway.
-  if (engine_.journal != nullptr && engine_.journal->is_full() &&
+  if (is_journaled && engine_.journal->is_full() &&
       disk_priority(changes.batch) == DiskPriority::normal) {
     return Attempt::short_of_disk_space;
   }
   if (!reserve_memory(changes)) {
     return Attempt::short_of_memory;
   }
-  if (engine_.journal != nullptr && !append_to_journal(changes)) {
+  if (is_journaled && !append_to_journal(changes)) {
     return Attempt::short_of_disk_space;
   }
   apply(changes);
@@ -265,6 +268,8 @@ void Transaction::note_sync_dependencies() const noexcept {
   for (const Target& target : plan_.targets) {
     if (target.shard != nullptr) {
       dependencies.note_key(target.key, position_);
+    } else if (plan_.batch.back().kind == Change::Kind::time) {
+      dependencies.note_time(position_);
     } else {
       dependencies.note_flush(position_);
     }
@@ -290,7 +295,7 @@ void Transaction::apply(auto changes) noexcept {
 
 void Transaction::apply_to_item(const Change& change, const Target& target) noexcept {
   const auto& [key, shard, stored] = target;
-  if (key.is_tallied() && plan_.origin == Origin::live) {
+  if (key.is_tallied() && plan_.is_indexed()) {
     if (change.leaves_item() && stored == nullptr) {
       ++engine_.tallies[key.rule].entries;
     } else if (!change.leaves_item() && stored != nullptr) {
@@ -322,6 +327,11 @@ void Transaction::apply_to_item(const Change& change, const Target& target) noex
     engine_.flush_at = never;
     for (const auto& shard : engine_.shards.all()) {
       shard->flush();
+    }
+  } else if (change.kind == Change::Kind::time) {
+    engine_.clock.advance_to(TimePoint(std::chrono::seconds(change.contents.expiry)));
+    for (const auto& shard : engine_.shards.all()) {
+      shard->raise_cas(change.number);
     }
   }
 }

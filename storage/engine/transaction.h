@@ -54,7 +54,8 @@ class Transaction {
   void prepare_to_copy(const Key& key, size_t added_bytes);
   // Call this if the plan depends on the stored items. Making room will then not evict them.
   void protect_items() { protects_items_ = true; }
-  // Lets the commit succeed on a full disk. Only a delayed flush that has come due may use this.
+  // Lets the commit succeed on a full disk. Only a delayed flush that has come due, and the start
+  // of a term, may use this.
   void force_onto_disk() { is_forced_ = true; }
 
   // Calls `make_plan` with an empty Plan, and commits the changes that it adds. It may be called

@@ -11,7 +11,7 @@ enum class DiskPriority : uint8_t {
   normal,      // It leaves the whole reserve.
   deletion,    // It only removes items. It leaves what a compaction needs.
   compaction,  // It may take all the allocated space.
-  forced,      // It is a delayed flush that has come due, and is never refused.
+  forced,      // It is a due flush or the start of a term, and is never refused.
 };
 
 // A compaction copies items before it frees their old entries. This says how much more space it can

@@ -100,7 +100,7 @@ Decoding validate(const EntryHeader& header, uint32_t version) {
     if (kind > Kind::rule_line || header.continues || header.has_extension) {
       return Decoding::malformed;
     }
-  } else if (kind > Kind::catalog || header.has_extension) {
+  } else if (kind > Kind::walk_end || header.has_extension) {
     return Decoding::too_new;
   } else if (kind == Kind::rule_line) {
     return Decoding::malformed;
@@ -154,8 +154,12 @@ void encode_entry(const Item& item, bool declared, char* destination) noexcept {
   item.copy_value(encode_up_to_value(header, change, destination));
 }
 
-Decoding decode_entries(std::string_view bytes, uint32_t version, std::vector<Change>& changes) {
+Decoding decode_entries(std::string_view bytes, uint32_t version, std::vector<Change>& changes,
+                        std::vector<size_t>* batch_ends) {
   changes.clear();
+  if (batch_ends != nullptr) {
+    batch_ends->clear();
+  }
   bool continues = false;
   while (bytes.size() >= sizeof(EntryHeader)) {
     const char* at = bytes.data();
@@ -168,6 +172,9 @@ Decoding decode_entries(std::string_view bytes, uint32_t version, std::vector<Ch
     }
     decode_body(header, at, changes);
     continues = header.continues;
+    if (batch_ends != nullptr && !continues) {
+      batch_ends->push_back(changes.size());
+    }
     bytes.remove_prefix(header.entry_bytes());
   }
   // A batch never spans frames, which is what makes it atomic on disk.

@@ -31,7 +31,8 @@ enum class Decoding : uint8_t {
 };
 
 // Decodes the entries of one frame, from a file of the given format version. The changes refer to
-// `bytes`.
-Decoding decode_entries(std::string_view bytes, uint32_t version, std::vector<Change>& changes);
+// `bytes`. If `batch_ends` is given, it gets the index at which each batch ends.
+Decoding decode_entries(std::string_view bytes, uint32_t version, std::vector<Change>& changes,
+                        std::vector<size_t>* batch_ends = nullptr);
 
 }  // namespace saekin::storage

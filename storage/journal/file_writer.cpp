@@ -49,18 +49,27 @@ void FileWriter::release_preallocated() {
   allocated_bytes_ = end_;
 }
 
-void FileWriter::write(Frame& frame, UnixTime clock, Position end_position) {
-  const std::string_view bytes =
-      frame.finish({.clock = clock, .end_position = end_position}, version_, name_, end_);
+void FileWriter::write(Frame& frame, const FrameHeader& header) {
+  const std::string_view bytes = frame.finish(header, version_, name_, end_);
   file_->write(end_, bytes);
   end_ += bytes.size();
   allocated_bytes_ = std::max(allocated_bytes_, end_);
   frame.clear();
 }
 
-void FileWriter::seal(UnixTime clock, Position end_position) {
+void FileWriter::seal(const FrameHeader& header) {
   Frame empty;
-  write(empty, clock, end_position);
+  write(empty, header);
+}
+
+// The header is lowered first, because a file that is shorter than its synced bytes is damaged.
+void FileWriter::cut(uint64_t offset, const HighWater& high_water) {
+  synced_bytes_ = std::min(synced_bytes_, offset);
+  write_header(high_water);
+  sync();
+  end_ = offset;
+  release_preallocated();
+  sync();
 }
 
 void FileWriter::write_header(const HighWater& high_water) {

@@ -31,9 +31,12 @@ class FileWriter {
   void preallocate(uint64_t bytes);
   void release_preallocated();
 
-  // Writes the frame, and empties it.
-  void write(Frame& frame, UnixTime clock, Position end_position);
-  void seal(UnixTime clock, Position end_position);
+  // Writes the frame, and empties it. Only the time, the term and the position of `header` are
+  // used.
+  void write(Frame& frame, const FrameHeader& header);
+  void seal(const FrameHeader& header);
+  // Drops the frames from this offset on, and their space with them. The result is synced.
+  void cut(uint64_t offset, const HighWater& high_water);
 
   void sync() { file_->sync(); }
   // The header's time and CAS never go down, even if a run with an earlier clock seals the file.

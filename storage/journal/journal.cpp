@@ -46,7 +46,8 @@ Journal::Journal(Folder& folder, Start start, const Clock& clock, SyncPolicy pol
       stored_bytes_(std::move(start.stored_bytes)),
       budget_(stored_bytes_(), start.copy_room, folder.free_bytes()),
       file_(std::move(start.last_file)),
-      high_water_(start.high_water) {}
+      high_water_(start.high_water),
+      history_(std::move(start.history)) {}
 
 // Runs one step on the disk, unless an earlier step has failed. It never throws std::system_error,
 // which callers would take for a temporary lack of space. A write is attempted with the file
@@ -205,6 +206,7 @@ Position Journal::rotate() {
   lock.lock();
   if (!file_) {
     file_ = std::move(file);
+    history_.note_place({start_, file_->name().generation, file_->end()});
     return start_;
   }
   attempt([&] { write_frame(); });
@@ -214,8 +216,9 @@ Position Journal::rotate() {
   }
   const Position position = written_;
   attempt([&] {
-    file_->seal(clock_.now(), position);
+    file_->seal(header_at(position));
     std::swap(file, file_);
+    history_.note_place({position, file_->name().generation, file_->end()});
     high_water = high_water_;
     file_->write_header(high_water);
   });
@@ -227,6 +230,66 @@ Position Journal::rotate() {
   });
   synced_ = position;
   return position;
+}
+
+History Journal::history() {
+  const std::lock_guard lock(file_mutex_);
+  return history_;
+}
+
+void Journal::begin_term(const TermStart& start) {
+  const std::lock_guard lock(file_mutex_);
+  history_.note_term(start);
+  term_ = start.term;
+}
+
+bool Journal::append(const CheckedFrame& frame) {
+  const bool only_deletes = std::ranges::all_of(frame.changes, &Change::is_deletion);
+  const DiskPriority priority = only_deletes ? DiskPriority::deletion : DiskPriority::normal;
+  if (!allocate(frame.entries.size(), priority)) {
+    return false;
+  }
+  const std::lock_guard lock(file_mutex_);
+  if (frame.header.term != term_) {
+    history_.note_term(term_start_in(frame.changes.front()).value());
+    term_ = frame.header.term;
+  }
+  outgoing_.add_encoded(frame.entries);
+  {
+    const std::lock_guard buffer_lock(buffer_mutex_);
+    budget_.take(static_cast<int64_t>(outgoing_.size()), priority, {});
+    end_ = frame.header.end_position;
+  }
+  attempt([&] { write_outgoing(frame.header); });
+  return true;
+}
+
+bool Journal::cut(const FramePlace& place) {
+  const std::scoped_lock lock(sync_mutex_, file_mutex_);
+  if (place.generation != file_->name().generation) {
+    return false;
+  }
+  const auto released_bytes = static_cast<int64_t>(file_->preallocated_bytes());
+  attempt([&] { file_->cut(place.offset, high_water_); });
+  history_.cut(place);
+  term_ = history_.last_term();
+  written_ = place.position;
+  synced_ = place.position;
+
+  const std::lock_guard buffer_lock(buffer_mutex_);
+  budget_.add(-released_bytes);
+  end_ = place.position;
+  return true;
+}
+
+void Journal::note_snapshot(uint64_t generation, Position walk_end) {
+  const std::lock_guard lock(file_mutex_);
+  history_.note_snapshot(generation, walk_end);
+}
+
+void Journal::forget_files_before(uint64_t generation) {
+  const std::lock_guard lock(file_mutex_);
+  history_.forget_files_before(generation);
 }
 
 void Journal::close() {
@@ -315,9 +378,18 @@ void Journal::write_frame() {
   lock.unlock();
 
   if (!outgoing_.empty()) {
-    file_->write(outgoing_, clock_.now(), position);
-    written_ = position;
+    write_outgoing(header_at(position));
   }
+}
+
+void Journal::write_outgoing(const FrameHeader& header) {
+  history_.note_place({written_, file_->name().generation, file_->end()});
+  file_->write(outgoing_, header);
+  written_ = header.end_position;
+}
+
+FrameHeader Journal::header_at(Position position) const {
+  return {.clock = clock_.now(), .term = term_, .end_position = position};
 }
 
 }  // namespace saekin::storage

@@ -26,6 +26,8 @@
 #include "storage/base/shard_mutex.h"
 #include "storage/journal/disk_budget.h"
 #include "storage/journal/file_writer.h"
+#include "storage/journal/frame_run.h"
+#include "storage/journal/history.h"
 #include "storage/journal/sync_policy.h"
 #include "storage/journal/write_batch.h"
 
@@ -63,6 +65,7 @@ class Journal {
     Position position;
     HighWater high_water;
     CopyRoom copy_room;
+    History history;
     // Returns the memory that the data takes now, from which the reserve of disk space is sized.
     std::function<uint64_t()> stored_bytes;
   };
@@ -96,6 +99,7 @@ class Journal {
 
   Position start() const { return start_; }
   Position end() const { return end_.load(std::memory_order_acquire); }
+  Position written() const { return written_; }
   Position synced() const { return synced_; }
   uint64_t syncs() const { return syncs_; }
   SyncPolicy policy() const { return policy_; }
@@ -116,6 +120,20 @@ class Journal {
   // old file. Only one thread may rotate, and only that thread may call next_generation().
   Position rotate();
   uint64_t next_generation() const { return file_ ? file_->name().generation + 1 : 1; }
+
+  // These are for the node of a cluster.
+  Term term() const { return term_; }
+  History history();
+  // The entry that starts the term must be the next record.
+  void begin_term(const TermStart& start);
+  // Writes one of the leader's frames, which must continue the journal. Nothing else may add
+  // records meanwhile. Returns false if the disk is too full.
+  bool append(const CheckedFrame& frame);
+  // Drops the frames from the place on. Returns false, and does nothing, if it is in an older file.
+  bool cut(const FramePlace& place);
+  void note_snapshot(uint64_t generation, Position walk_end);
+  void forget_files_before(uint64_t generation);
+
   // Syncs everything and releases the unused disk space. No other call may follow.
   void close();
 
@@ -128,6 +146,8 @@ class Journal {
   void allocate_part_of_reserve();
   std::optional<std::string> preallocate(int64_t bytes);
   void write_frame();
+  void write_outgoing(const FrameHeader& header);
+  FrameHeader header_at(Position position) const;
   void attempt(auto step);
 
   Folder& folder_;
@@ -145,11 +165,13 @@ class Journal {
   Frame buffer_;
   DiskBudget budget_;
 
-  alignas(64) std::mutex file_mutex_;  // This guards the four members below.
+  alignas(64) std::mutex file_mutex_;  // This guards the six members below.
   std::unique_ptr<FileWriter> file_;   // Replacing it needs sync_mutex_ as well.
   Frame outgoing_;
   HighWater high_water_;
   std::atomic<Position> written_{start_};
+  History history_;
+  std::atomic<Term> term_{history_.last_term()};
 
   std::mutex sync_mutex_;
   std::atomic<Position> synced_{start_};

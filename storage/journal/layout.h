@@ -56,7 +56,7 @@ struct FrameHeader {
   uint64_t checksum = 0;  // This covers the rest of the frame.
   uint64_t entry_bytes = 0;
   UnixTime clock = 0;
-  uint32_t term = 0;          // This is the leader's term. A single node always writes 0.
+  Term term = 0;              // This is the leader's term. A single node always writes 0.
   Position end_position = 0;  // This is the position of the frame's last record.
 };
 

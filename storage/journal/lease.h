@@ -24,10 +24,14 @@ class Lease {
   Position position_covering(uint64_t number) const {
     return number < previous_.limit ? previous_.position : latest_.position;
   }
-  // Returns nothing if no limit has been journaled in this run.
+  // Returns nothing if no limit has been journaled in this run, or by a leader of the cluster.
   std::optional<uint64_t> limit() const {
-    return latest_.position != 0 ? std::optional(latest_.limit) : std::nullopt;
+    return latest_.limit != 0 ? std::optional(latest_.limit) : std::nullopt;
   }
+
+  // An earlier leader may have issued any number up to its limit, so a new one goes on from there.
+  void inherit() { floor_ = latest_.limit; }
+  uint64_t floor() const { return floor_; }
 
  private:
   struct Grant {
@@ -42,6 +46,7 @@ class Lease {
 
   Grant previous_;
   Grant latest_;
+  uint64_t floor_ = 0;
   uint64_t length_ = length_min;
   uint64_t renew_from_ = 0;
   UnixTime renewed_at_ = 0;

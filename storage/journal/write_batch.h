@@ -25,6 +25,9 @@ struct Change {
     append = 8,     // This is a put whose value is the old value followed by `addition`.
     prepend = 9,    // This is a put whose value is `addition` followed by the old value.
     catalog = 10,   // The value lists all the rules.
+    term = 11,      // A leader starts the term in `number`. history.h explains the value.
+    time = 12,      // The leader's clock reaches the expiry, and its CAS values reach `number`.
+    walk_end = 13,  // The snapshot holds no change beyond the position in `number`.
   };
 
   Kind kind = Kind::put;
@@ -43,12 +46,18 @@ struct Change {
   bool writes_value() const {
     return kind == Kind::put || kind == Kind::append || kind == Kind::prepend;
   }
+  // Whether the change can only take data away. A later time does that, because items expire.
   bool is_deletion() const {
-    return kind == Kind::remove || kind == Kind::flush || kind == Kind::flush_at;
+    return kind == Kind::remove || kind == Kind::flush || kind == Kind::flush_at ||
+           kind == Kind::term || kind == Kind::time;
   }
   // Whether the key has an item after this change.
   bool leaves_item() const { return writes_value() || kind == Kind::touch; }
 };
+
+inline Change time_entry(UnixTime time, uint64_t highest_cas) {
+  return {.kind = Change::Kind::time, .contents = {.expiry = time}, .number = highest_cas};
+}
 
 // The changes of one transaction, with its cascades. They are journaled as one record, and become
 // visible together. A batch changes each item at most once.

@@ -8,15 +8,15 @@
 namespace saekin::storage {
 namespace {
 
-// Returns the position of the last frame.
-Position copy_frames(FileReader& reader, FileWriter& writer) {
+// Returns the header of the last frame.
+FrameHeader copy_frames(FileReader& reader, FileWriter& writer) {
   Frame frame;
   while (reader.next()) {
     frame.add_encoded(reader.encoded_entries());
-    writer.write(frame, reader.frame().clock, reader.frame().end_position);
+    writer.write(frame, reader.frame());
   }
   reader.check_finished();
-  return reader.frame().end_position;
+  return reader.frame();
 }
 
 Manifest manifest_for_copy(const Verification& verification) {
@@ -45,9 +45,9 @@ void copy_valid_part(Verification& verification, Folder& destination) {
   }
   for (auto& [reader, clock] : verification.journals) {
     FileWriter writer(destination, reader.name(), manifest.folder_id, reader.version());
-    const Position position = copy_frames(reader, writer);
+    const FrameHeader last = copy_frames(reader, writer);
     if (reader.name().generation != manifest.journal_generation) {
-      writer.seal(clock, position);
+      writer.seal({.clock = clock, .term = last.term, .end_position = last.end_position});
     }
     writer.publish({clock, verification.cas, verification.clock_offset});
   }
@@ -55,7 +55,7 @@ void copy_valid_part(Verification& verification, Folder& destination) {
   std::optional<FileReader>& snapshot = verification.snapshot;
   FileWriter writer(destination, {manifest.snapshot_generation, FileName::Kind::snapshot},
                     manifest.folder_id, snapshot ? snapshot->version() : format_version);
-  writer.seal(0, snapshot ? copy_frames(*snapshot, writer) : 0);
+  writer.seal(snapshot ? copy_frames(*snapshot, writer) : FrameHeader());
   writer.publish({});
 }
 

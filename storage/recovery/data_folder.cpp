@@ -2,13 +2,16 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "storage/engine/removal.h"
+#include "storage/engine/leadership.h"
 #include "storage/engine/sequences.h"
+#include "storage/journal/frame_cursor.h"
 #include "storage/journal/skip.h"
+#include "storage/recovery/cut.h"
 #include "storage/recovery/load.h"
 #include "storage/recovery/manifest.h"
 #include "storage/recovery/orphans.h"
 #include "storage/recovery/verification.h"
+#include "storage/schema/rule_changes.h"
 
 namespace saekin::storage {
 namespace {
@@ -67,16 +70,58 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
     : folder_(folder), engine_(engine), config_(std::move(config)) {
   config_.reporter.info("reading " + folder.path());
   Verification verification = verify_folder(folder);
-  const Loaded loaded =
-      load_folder(verification, folder.path(), engine, config_.may_drop_rules, config_.reporter);
+  has_single_node_data_ = verification.has_items && !verification.is_of_cluster();
+  if (config_.cluster) {
+    check_suits_cluster(verification);
+    engine.is_follower = verification.is_of_cluster();
+  } else {
+    verification.history.forget_terms();
+  }
+  const bool may_drop_rules =
+      config_.may_drop_rules || (config_.cluster && config_.cluster->may_drop_rules);
+  Loaded loaded =
+      load_folder(verification, folder.path(), engine, may_drop_rules, config_.reporter);
   last_old_format_generation_ = verification.last_old_format_generation;
   largest_loaded_value_bytes_ = loaded.largest_value_bytes;
+  time_of_load_ = loaded.time;
+  orphans_ = std::move(loaded.orphans);
   start_journal(verification, loaded.rules_have_changed);
+  if (engine.is_follower) {
+    return;
+  }
 
   // Two things may have happened while the server was stopped, and are journaled now: a delayed
   // flush came due, and records expired that had children.
   advance_engine_clock(engine, engine.clock.time_point());
-  engine.may_have_orphans = !remove_orphans(engine, loaded.orphans, Origin::live);
+  remove_orphans();
+  if (config_.cluster) {
+    journal_->sync();
+    engine.is_replicated = true;
+    engine.is_follower = true;
+  }
+}
+
+void DataFolder::check_suits_cluster(const Verification& verification) const {
+  if (has_single_node_data_ && !config_.cluster->may_have_single_node_data) {
+    throw std::runtime_error(
+        folder_.path() +
+        " holds a single node's data. Nothing was changed; start a new cluster from it with"
+        " --cluster-init, or give an empty folder to join a cluster");
+  }
+  if (verification.is_of_cluster() && !config_.cluster->may_change_rules &&
+      verification.rules != describe_rules(engine_.rules.schema())) {
+    throw std::runtime_error(
+        folder_.path() +
+        " was written under other rules, and etcd does not confirm the new ones. Nothing was"
+        " changed; give the cluster's rules, or stop all nodes and start one with --change-rules");
+  }
+}
+
+void DataFolder::remove_orphans() {
+  if (storage::remove_orphans(engine_, orphans_, Origin::live)) {
+    orphans_ = {};
+    engine_.may_have_orphans = false;
+  }
 }
 
 // The time goes into the journal's header first. A client then cannot see an item expire, and see
@@ -88,7 +133,9 @@ void DataFolder::tick(TimePoint now) {
 }
 
 uint64_t DataFolder::bytes_before_snapshot() {
-  const std::vector<FileName> files = list_data_files(folder_);
+  std::vector<FileName> files = list_data_files(folder_);
+  std::erase_if(
+      files, [this](const FileName& name) { return name.generation < state_.snapshot_generation; });
   const bool has_old_format =
       !files.empty() && files.front().generation <= last_old_format_generation_;
   const FolderSpace measured = space();
@@ -120,15 +167,26 @@ void DataFolder::take_snapshot() {
   snapshot.publish();
 }
 
+// A follower may not have applied its whole journal, so it cannot save its data again.
 void DataFolder::close() {
-  for (const SequenceSchema& sequence : engine_.rules.schema().sequences) {
-    end_lease(engine_, engine_.rules.route(sequence.key));
+  if (!engine_.is_follower) {
+    for (const SequenceSchema& sequence : engine_.rules.schema().sequences) {
+      end_lease(engine_, engine_.rules.route(sequence.key));
+    }
   }
   journal_->note(high_water_at(engine_.clock.time_point(), engine_));
-  if (lost_file()) {
+  if (!engine_.is_follower && lost_file()) {
     take_snapshot();
   }
   journal_->close();
+}
+
+void DataFolder::cut(Position position) {
+  const History history = journal_->history();
+  if (position >= history.walk_end()) {
+    cut_journals(folder_, {journal_->folder_id(), history.snapshot_generation(), 0},
+                 FrameCursor::after(folder_, history, position).place());
+  }
 }
 
 // Cuts the journal after its valid part, and removes the files that follow it or are obsolete.
@@ -148,7 +206,11 @@ std::unique_ptr<FileWriter> DataFolder::reopen_last_journal(const Verification& 
     }
   }
   folder_.sync();  // The snapshot may have got its name after the folder was last synced.
-  remove_obsolete_files(folder_, verification.snapshot->name().generation);
+  for (const FileName& name : list_data_files(folder_)) {
+    if (name.is_partial || name.generation < verification.snapshot->name().generation) {
+      folder_.remove(name.text());
+    }
+  }
   state_.skipped_bytes = finish_skipping(folder_, verification);
   return file;
 }
@@ -161,11 +223,16 @@ void DataFolder::start_journal(const Verification& verification, bool rules_have
       .position = verification.position,
       .high_water = high_water_at(engine_.clock.time_point(), engine_),
       .copy_room = verification.copy_room,
+      .history = verification.history,
       .stored_bytes = [this] { return engine_.shards.pool().blocks_in_use() * block_bytes; }};
   journal_.emplace(folder_, std::move(start), engine_.clock, config_.sync_policy, config_.reporter);
 
-  if (verification.is_new() || rules_have_changed) {
+  // A follower must get no frame of an older format, and none that was written under other rules.
+  const bool joins_cluster = config_.cluster && !verification.is_of_cluster();
+  engine_.is_replicated = engine_.is_follower.load();
+  if (verification.is_new() || rules_have_changed || joins_cluster) {
     take_snapshot();
+    backlog_.trim(folder_, *journal_, 0);
   } else {
     const FileName& name = verification.snapshot->name();
     state_.snapshot_generation = name.generation;
@@ -178,7 +245,7 @@ void DataFolder::start_journal(const Verification& verification, bool rules_have
     config_.reporter.info(absl::StrCat("upgrading ", folder_.path(), " to format version ",
                                        format_version, "; earlier releases cannot open it now"));
   }
-  engine_.attach(*journal_);
+  engine_.attach(*journal_, /*tracks_every_change=*/config_.cluster.has_value());
 }
 
 }  // namespace saekin::storage

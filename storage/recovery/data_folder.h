@@ -4,10 +4,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "storage/base/reporter.h"
 #include "storage/engine/engine.h"
 #include "storage/journal/journal.h"
+#include "storage/recovery/backlog.h"
 #include "storage/recovery/compaction.h"
 #include "storage/recovery/snapshot.h"
 
@@ -19,17 +21,35 @@ struct Verification;
 // thread: its owner calls tick(), writes and syncs the journal, and runs snapshots and compactions.
 class DataFolder {
  public:
+  // A node of a cluster starts as a follower, which makes no change of its own.
+  struct ClusterConfig {
+    bool may_have_single_node_data = false;
+    bool may_change_rules = false;
+    bool may_drop_rules = false;
+  };
+
   struct Config {
     SyncPolicy sync_policy = SyncPolicy::second;
     bool may_drop_rules = false;
     Reporter reporter{};
+    std::optional<ClusterConfig> cluster{};
   };
 
   // Loads an empty store that no other thread is using. If the folder is damaged or does not suit
   // the store, it throws std::runtime_error and has changed no file.
   DataFolder(Folder& folder, Engine& engine, Config config);
 
+  Folder& folder() { return folder_; }
   Journal& journal() { return *journal_; }
+  Backlog& backlog() { return backlog_; }
+  // Returns the store's time at the load, which a follower's clock does not show.
+  TimePoint time_of_load() const { return time_of_load_; }
+  // Whether the folder has items that a single node has written.
+  bool has_single_node_data() const { return has_single_node_data_; }
+
+  // Removes the children whose records had expired at the load. A follower leaves that to its
+  // leader, and calls this when it is elected.
+  void remove_orphans();
 
   // Call this each second, in place of Store::advance_clock().
   void tick(TimePoint now);
@@ -51,9 +71,13 @@ class DataFolder {
 
   // Call this for a clean stop, once nothing else uses the store.
   void close();
+  // Call this after close(). It drops the records after the position, unless the snapshot may hold
+  // some of them.
+  void cut(Position position);
 
  private:
   std::unique_ptr<FileWriter> reopen_last_journal(const Verification& verification);
+  void check_suits_cluster(const Verification& verification) const;
   void start_journal(const Verification& verification, bool rules_have_changed);
 
   Folder& folder_;
@@ -61,6 +85,10 @@ class DataFolder {
   const Config config_;
   uint64_t last_old_format_generation_ = 0;
   size_t largest_loaded_value_bytes_ = 0;
+  TimePoint time_of_load_;
+  bool has_single_node_data_ = false;
+  std::vector<std::string> orphans_;
+  Backlog backlog_;
   FolderState state_;
   std::optional<Journal> journal_;
 };

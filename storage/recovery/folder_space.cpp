@@ -37,10 +37,11 @@ uint64_t live_bytes_of(const Engine& engine) {
          stored.items * (sizeof(Item) - entry_header_bytes);
 }
 
-uint64_t size_of_data_files(const Folder& folder) {
+// A cluster's backlog of older journals is left out.
+uint64_t size_of_data_files(const Folder& folder, uint64_t snapshot_generation) {
   uint64_t sum = 0;
   for (const FileName& name : list_data_files(folder)) {
-    sum += folder.size_of(name.text());
+    sum += name.generation >= snapshot_generation ? folder.size_of(name.text()) : 0;
   }
   return sum;
 }
@@ -51,7 +52,8 @@ FolderSpace::FolderSpace(const Folder& folder, const Engine& engine, Journal& jo
                          const FolderState& state)
     : budget_(journal.budget()),
       live_bytes_(live_bytes_of(engine)),
-      folder_bytes_(excess_of(size_of_data_files(folder), state.skipped_bytes)),
+      folder_bytes_(
+          excess_of(size_of_data_files(folder, state.snapshot_generation), state.skipped_bytes)),
       free_bytes_(std::min(folder.free_bytes(), free_bytes_max)),
       is_full_(journal.is_full()),
       uncounted_live_bytes_(std::min(state.uncounted_live_bytes, live_bytes_)),

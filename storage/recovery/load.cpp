@@ -17,10 +17,6 @@
 namespace saekin::storage {
 namespace {
 
-// CAS values count nanoseconds. The highest value on disk can be a few seconds behind, because it
-// is synced only once a second.
-constexpr uint64_t cas_margin = uint64_t{10} * 1'000'000'000;
-
 std::string quote_rules(const std::vector<std::string>& rules) {
   return absl::StrCat("\"", absl::StrJoin(rules, "\", \""), "\"");
 }
@@ -61,6 +57,14 @@ void continue_clock(Clock& clock, const Verification& verification, const std::s
   clock.shift_to_offset(std::min(verification.clock_offset, offset_max));
 }
 
+// What has not expired by the journal's last time may still be touched by the next record.
+void keep_to_leader_time(Clock& clock, Verification& verification) {
+  clock.reset_to(TimePoint(std::chrono::seconds(verification.leader_time)));
+  for (Verification::JournalFile& journal : verification.journals) {
+    journal.clock = verification.leader_time;
+  }
+}
+
 }  // namespace
 
 Loaded load_folder(Verification& verification, const std::string& path, Engine& engine,
@@ -71,7 +75,8 @@ Loaded load_folder(Verification& verification, const std::string& path, Engine& 
     verification.rules = {"those that a salvage has lost"};
   }
   check_loadable(verification, path, schema, may_drop_rules, reporter);
-  Loaded loaded{.rules_have_changed = verification.rules != rules};
+  Loaded loaded{.time = engine.clock.time_point(),
+                .rules_have_changed = verification.rules != rules};
   if (verification.is_new()) {
     return loaded;
   }
@@ -80,6 +85,10 @@ Loaded load_folder(Verification& verification, const std::string& path, Engine& 
       absl::StrCat("loading ", verification.entries, " entries, ", verification.bytes(), " bytes"));
   engine.shards.raise_cas(verification.cas + cas_margin);
   continue_clock(engine.clock, verification, path);
+  loaded.time = engine.clock.time_point();
+  if (engine.is_follower) {
+    keep_to_leader_time(engine.clock, verification);
+  }
 
   Headroom headroom(engine);
   loaded.largest_value_bytes = replay(verification, engine, headroom, reporter);

@@ -11,6 +11,7 @@
 namespace saekin::storage {
 
 struct Loaded {
+  TimePoint time;  // This is the present. On a follower, the store's clock is behind it.
   bool rules_have_changed = false;
   size_t largest_value_bytes = 0;
   // These children have lost their record. They are still in memory, because their removal must be

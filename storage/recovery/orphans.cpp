@@ -45,7 +45,11 @@ std::vector<std::string> find_orphans(Engine& engine, std::span<const std::strin
 
 bool remove_orphans(Engine& engine, std::span<const std::string> keys, Origin origin) {
   return std::ranges::all_of(keys, [&](const std::string& key) {
-    return remove_stored(engine, engine.rules.route(key), origin).outcome != Outcome::disk_full;
+    const Key child = engine.rules.route(key);
+    // On a follower, the record and the child may have been written again since the load.
+    const bool has_record =
+        origin == Origin::live && get_item(engine, child, /*counts_as_read=*/false);
+    return has_record || remove_stored(engine, child, origin).outcome != Outcome::disk_full;
   });
 }
 

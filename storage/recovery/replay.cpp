@@ -80,6 +80,15 @@ class Replay {
     }
   }
 
+  // A follower's items must stay as the leader's are. It uses the leases if it is elected.
+  void restore_leases() {
+    for (const auto& [name, limit] : leases_) {
+      if (const Key key = engine_.rules.route(name); key.kind == KeyKind::sequence) {
+        engine_.rule_data[key.rule].lease.renew(limit, 0, engine_.clock.now());
+      }
+    }
+  }
+
   size_t largest_value_bytes() const { return largest_value_bytes_; }
 
  private:
@@ -191,7 +200,7 @@ size_t replay(Verification& verification, Engine& engine, Headroom& headroom,
   for (Verification::JournalFile& journal : verification.journals) {
     replay.read(journal.reader, journal.clock);
   }
-  replay.advance_sequences();
+  engine.is_follower ? replay.restore_leases() : replay.advance_sequences();
   const Change pending_flush{.kind = Change::Kind::flush_at,
                              .number = flush_is_due ? now : verification.flush_at};
   static_cast<void>(Transaction(engine, Origin::replay).commit(pending_flush));

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "storage/engine/reads.h"
@@ -40,11 +41,14 @@ Snapshot::Snapshot(Folder& folder, Engine& engine, Journal& journal, FolderState
   journal.begin_rewrite();
   position_ = journal.rotate();
   engine.replay_copy_bytes = 0;
-  add_state_of_engine();
-  write_frame();  // This state has its own frame, so that it survives damage to the items.
 }
 
 bool Snapshot::step() {
+  if (!std::exchange(has_begun_walk_, true)) {
+    add_state_of_engine();
+    add_state_of_cluster();
+    write_frame();  // This state has its own frame, so that it survives damage to the items.
+  }
   std::vector<std::string> postponed;
   const bool has_more = engine_.shards.walk(cursor_, [&](const Item& item) {
     if (frame_.size() + item.total_bytes() <= bytes_per_lock_max) {
@@ -62,12 +66,17 @@ bool Snapshot::step() {
     }
     write_if_enough();
   }
+  walk_end_ = journal_.end();
   return has_more;
 }
 
 void Snapshot::publish() {
+  walk_end_ = std::min(walk_end_, journal_.end());  // A follower may have cut its journal.
+  if (engine_.is_replicated) {
+    frame_.add({.kind = Change::Kind::walk_end, .number = walk_end_});
+  }
   write_frame();
-  file_.seal(engine_.clock.now(), position_);
+  file_.seal(header());
   file_.release_preallocated();
 
   // The copy is consistent only with the journal up to this point, so that is synced first.
@@ -76,7 +85,17 @@ void Snapshot::publish() {
 
   const uint64_t generation = file_.name().generation;
   state_ = {generation, file_.end()};
-  remove_obsolete_files(folder_, generation);
+  journal_.note_snapshot(generation, walk_end_);
+  if (!engine_.is_replicated) {
+    journal_.forget_files_before(generation);
+  }
+  for (const FileName& name : list_data_files(folder_)) {
+    const bool is_backlog =
+        engine_.is_replicated && name.kind == FileName::Kind::journal && !name.is_partial;
+    if (name.generation < generation && !is_backlog) {
+      folder_.remove(name.text());
+    }
+  }
   update_manifest(folder_, {journal_.folder_id(), generation, generation});
   journal_.end_rewrite(largest_item_bytes_);
 }
@@ -98,6 +117,25 @@ void Snapshot::add_state_of_engine() {
   }
 }
 
+// A term that starts after the snapshot does is in the journal, from which it may yet be cut.
+void Snapshot::add_state_of_cluster() {
+  std::string value;
+  const History history = journal_.history();
+  for (const TermStart& start : history.terms()) {
+    if (start.position < position_) {
+      frame_.add(term_entry(start, value));
+      term_ = start.term;
+    }
+  }
+  if (term_ != 0) {
+    frame_.add(time_entry(engine_.clock.now(), engine_.shards.highest_cas()));
+  }
+}
+
+FrameHeader Snapshot::header() const {
+  return {.clock = engine_.clock.now(), .term = term_, .end_position = position_};
+}
+
 void Snapshot::add(const Item& item) {
   frame_.add(item, item.kept && engine_.rules.route(item.key()).is_declared());
   ++items_;
@@ -106,7 +144,7 @@ void Snapshot::add(const Item& item) {
 
 void Snapshot::write_frame() {
   if (!frame_.empty()) {
-    file_.write(frame_, engine_.clock.now(), position_);
+    file_.write(frame_, header());
   }
 }
 
@@ -117,14 +155,6 @@ void Snapshot::write_if_enough() {
   if (file_.end() - synced_bytes_ >= bytes_between_syncs) {
     file_.sync();
     synced_bytes_ = file_.end();
-  }
-}
-
-void remove_obsolete_files(Folder& folder, uint64_t generation) {
-  for (const FileName& name : list_data_files(folder)) {
-    if (name.is_partial || name.generation < generation) {
-      folder.remove(name.text());
-    }
   }
 }
 

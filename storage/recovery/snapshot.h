@@ -18,9 +18,14 @@ class Snapshot {
   // Starts a new journal file. publish() updates `state`.
   Snapshot(Folder& folder, Engine& engine, Journal& journal, FolderState& state);
 
+  // The store must hold all the changes up to here before the first step.
+  Position start() const { return position_; }
   // Copies a few hundred items. Returns false after the last.
   bool step();
-  // Gives the snapshot its final name, and removes the files that it replaces.
+  // The snapshot holds no change beyond this position. Call it after the last step.
+  Position walk_end() const { return walk_end_; }
+  // Gives the snapshot its final name, and removes the files that it replaces. In a cluster, it
+  // leaves the old journals to the Backlog.
   void publish();
 
   uint64_t bytes() const { return file_.end(); }
@@ -28,6 +33,8 @@ class Snapshot {
 
  private:
   void add_state_of_engine();
+  void add_state_of_cluster();
+  FrameHeader header() const;
   void add(const Item& item);
   void write_frame();
   void write_if_enough();
@@ -38,14 +45,14 @@ class Snapshot {
   FolderState& state_;
   FileWriter file_;
   Position position_ = 0;  // The snapshot's journal starts here.
+  Position walk_end_ = 0;
+  Term term_ = 0;
+  bool has_begun_walk_ = false;
   Frame frame_;
   Cursor cursor_;
   uint64_t items_ = 0;
   uint64_t largest_item_bytes_ = 0;
   uint64_t synced_bytes_ = 0;
 };
-
-// Removes the partial files, and the files that the snapshot of this generation has replaced.
-void remove_obsolete_files(Folder& folder, uint64_t generation);
 
 }  // namespace saekin::storage

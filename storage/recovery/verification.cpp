@@ -86,6 +86,9 @@ class Verifier {
     if (manifest && verification_.damage.empty()) {
       compare_with(*manifest);
     }
+    if (last_frame_term_ == 0) {
+      verification_.history.forget_terms();
+    }
     return std::move(verification_);
   }
 
@@ -137,6 +140,8 @@ class Verifier {
 
   void read_snapshot(FileReader reader) {
     read_through(reader);
+    verification_.history.note_snapshot(reader.name().generation,
+                                        std::max(walk_end_, verification_.position));
     if (!reader.is_sealed()) {
       note_bad_frame(reader);
     } else if (const uint64_t end = reader.end_with_seal(); reader.size() != end) {
@@ -179,7 +184,9 @@ class Verifier {
     } else if (reader.version() != format_version) {
       verification_.last_old_format_generation = reader.name().generation;
     }
-    while (reader.next()) {
+    for (note_place(reader); reader.next(); note_place(reader)) {
+      last_frame_term_ = reader.frame().term;
+      verification_.position = std::max(verification_.position, reader.frame().end_position);
       CopyRoom room{.largest_frame_bytes = std::ssize(reader.encoded_entries())};
       for (const Change& change : reader.changes()) {
         note_entry(change, reader);
@@ -188,6 +195,13 @@ class Verifier {
       verification_.copy_room = verification_.copy_room + room;
     }
     verification_.position = std::max(verification_.position, reader.frame().end_position);
+  }
+
+  void note_place(const FileReader& reader) {
+    if (reader.name().kind == FileKind::journal) {
+      verification_.history.note_place(
+          {verification_.position, reader.name().generation, reader.end()});
+    }
   }
 
   // A journal is synced before the next one is. If a later one has synced frames, this one must be
@@ -218,6 +232,7 @@ class Verifier {
 
   void note_entry(const Change& change, const FileReader& reader) {
     ++verification_.entries;
+    verification_.has_items |= change.kind == Change::Kind::put;
     verification_.has_declared_items |= change.declared;
     if (change.kind == Change::Kind::touch) {
       verification_.last_touches[std::string(change.key)] = verification_.entries;
@@ -230,6 +245,13 @@ class Verifier {
       verification_.rules.emplace_back(change.contents.value);
     } else if (change.kind == Change::Kind::catalog) {
       note_catalog(change.contents.value, reader);
+    } else if (change.kind == Change::Kind::term) {
+      verification_.history.note_term(term_start_in(change).value_or(TermStart()));
+    } else if (change.kind == Change::Kind::time) {
+      verification_.leader_time = std::max(verification_.leader_time, change.contents.expiry);
+      verification_.cas = std::max(verification_.cas, change.number);
+    } else if (change.kind == Change::Kind::walk_end) {
+      walk_end_ = change.number;
     }
   }
 
@@ -270,6 +292,8 @@ class Verifier {
 
   Folder& folder_;
   Verification verification_;
+  Term last_frame_term_ = 0;
+  Position walk_end_ = 0;
 };
 
 }  // namespace

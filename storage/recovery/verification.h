@@ -10,6 +10,7 @@
 #include "storage/journal/disk_budget.h"
 #include "storage/journal/file_reader.h"
 #include "storage/journal/folder.h"
+#include "storage/journal/history.h"
 #include "storage/schema/schema.h"
 
 namespace saekin::storage {
@@ -37,8 +38,13 @@ struct Verification {
   uint64_t cas = 0;                         // This is the highest CAS that a header records.
   int64_t clock_offset = 0;                 // This is the latest that a header records.
 
+  // Unless a cluster's leader wrote the last frame, the history has no terms.
+  History history;
+  UnixTime leader_time = 0;  // This is the latest time in a `time` entry.
+
   std::vector<std::string> rules;  // These are in the form that describe_rules() gives.
   std::optional<Schema> catalog;   // Format version 1 has no catalog.
+  bool has_items = false;
   bool has_declared_items = false;
   uint64_t entries = 0;
   CopyRoom copy_room;
@@ -48,6 +54,7 @@ struct Verification {
   std::map<std::string, uint64_t, std::less<>> last_touches;
 
   bool is_new() const { return !snapshot && damage.empty(); }
+  bool is_of_cluster() const { return history.last_term() != 0; }
   uint64_t bytes() const;
 };
 

@@ -18,6 +18,7 @@ struct Start {
   bool evict = true;
   bool may_drop_rules = false;
   SyncPolicy sync_policy = SyncPolicy::second;
+  std::optional<DataFolder::ClusterConfig> cluster{};
 };
 
 // A store that runs on a folder. Destroying it simulates a killed server: there is no clean
@@ -62,7 +63,7 @@ class DurableStore : public AccountStore {
  private:
   DataFolder::Config config_for(const Start& start) {
     const auto note = [this](const std::string& line) { log += line + '\n'; };
-    return {start.sync_policy, start.may_drop_rules, {note, note}};
+    return {start.sync_policy, start.may_drop_rules, {note, note}, start.cluster};
   }
 };
 
