@@ -22,20 +22,28 @@ LAYERS = {
     "storage/schema",
     "storage/batch": "storage/base storage/json storage/schema storage/engine",
     "storage/recovery": "storage/base storage/journal storage/schema storage/engine",
+    "storage/replica": "storage/base storage/journal storage/engine storage/recovery",
     "storage": "storage/base storage/memory storage/json storage/table storage/engine "
     "storage/batch",
-    "server/setup": f"protocol {STORE_API} storage/journal storage/schema",
+    "server/replication": "protocol storage/base",
+    "server/setup": f"protocol {STORE_API} storage/journal storage/schema server/replication",
     "server/security": "protocol server/setup",
-    "server/durability": "storage storage/journal storage/recovery server/setup",
-    "server/execute": "protocol storage server/setup server/security server/durability",
+    "server/durability": "storage storage/base storage/journal storage/recovery "
+    "server/replication server/setup",
+    "server/execute": "protocol storage storage/base server/replication server/setup "
+    "server/security server/durability",
     "server/dialects": f"protocol {STORE_API} storage/json server/setup server/security "
-    "server/execute",
+    "server/replication server/execute",
     "server/network": "asio protocol server/setup server/security server/durability "
-    "server/execute server/dialects",
+    "server/replication server/execute server/dialects",
     "server/monitoring": "asio protocol server/setup server/security server/execute "
+    "server/replication server/network",
+    "server/cluster": "asio storage/base storage/journal storage/schema storage/recovery "
+    "storage/replica server/replication server/setup server/security server/durability "
     "server/network",
-    "server": "asio storage storage/base server/setup server/security server/durability "
-    "server/execute server/monitoring server/network",
+    "server": "asio storage storage/base storage/journal server/replication server/setup "
+    "server/security server/durability server/execute server/monitoring server/network "
+    "server/cluster",
     "bench": "asio protocol storage",
 }
 INCLUDE = re.compile(r'#include (?:"([^"]+)"|<(asio)[/.])')

@@ -41,3 +41,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: One batch of replies in a hundred takes over 25 ms
+
+      # These three are for a cluster. With several clusters, give each a job of its own.
+      - alert: SaekinNoLeader
+        expr: sum by (job) (saekin_cluster_role{role="leader"} * ignoring (role) saekin_cluster_ready) == 0
+        for: 15s
+        labels: {severity: critical}
+        annotations:
+          summary: No node serves as the leader. See saekin --cluster-status
+
+      - alert: SaekinCopyMissing
+        expr: min by (job) (saekin_in_sync_copies) < count by (job) (up)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A node is not in sync, so one more failure may stop the cluster
+
+      - alert: SaekinEtcdUnreachable
+        expr: saekin_etcd_reachable == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The node cannot reach etcd, so no failover is possible

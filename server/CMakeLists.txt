@@ -1,4 +1,26 @@
+# The protocol is a library of its own, so that the simulation links nothing else.
+add_library(saekin_replication STATIC
+  replication/election.cpp
+  replication/follower.cpp
+  replication/leader.cpp
+  replication/node.cpp
+  replication/state_keeper.cpp
+  replication/stream_start.cpp
+  replication/wire.cpp)
+group_by_folder(saekin_replication)
+target_link_libraries(saekin_replication PUBLIC saekin_protocol)
+
 add_library(saekin_server STATIC
+  cluster/cluster.cpp
+  cluster/cluster_jobs.cpp
+  cluster/etcd_client.cpp
+  cluster/etcd_port.cpp
+  cluster/membership_file.cpp
+  cluster/peer_network.cpp
+  cluster/settings.cpp
+  cluster/state_text.cpp
+  cluster/store_log.cpp
+  cluster/streams.cpp
   dialects/binary/dialect.cpp
   dialects/binary/handlers.cpp
   dialects/couchbase/bucket.cpp
@@ -32,6 +54,8 @@ add_library(saekin_server STATIC
   network/http_server.cpp
   network/listener.cpp
   network/listening_sockets.cpp
+  network/peer_link.cpp
+  network/relay.cpp
   network/socket.cpp
   network/tls_stream.cpp
   network/transport.cpp
@@ -40,7 +64,9 @@ add_library(saekin_server STATIC
   security/scram.cpp
   security/tls_context.cpp
   security/users.cpp
+  serve.cpp
   server.cpp
+  setup/cluster_options.cpp
   setup/command_line.cpp
   setup/config_file.cpp
   setup/daemon.cpp
@@ -60,9 +86,9 @@ add_library(saekin_server STATIC
   start_log.cpp)
 group_by_folder(saekin_server)
 target_link_libraries(saekin_server
-  PUBLIC saekin_protocol saekin_storage
-  PRIVATE asio CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core
-    spdlog::spdlog tomlplusplus::tomlplusplus ${ISAL_LIBRARY})
+  PUBLIC saekin_protocol saekin_replication saekin_storage
+  PRIVATE absl::strings asio CLI11::CLI11 CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::SSL
+    prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus ${ISAL_LIBRARY})
 target_compile_definitions(saekin_server PUBLIC SAEKIN_VERSION="${PROJECT_VERSION}")
 
 add_executable(saekin main.cpp)

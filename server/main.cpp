@@ -7,9 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "server/cluster/cluster_jobs.h"
 #include "server/durability/folder_jobs.h"
 #include "server/monitoring/health.h"
-#include "server/server.h"
+#include "server/serve.h"
 #include "server/setup/logging.h"
 #include "server/setup/process.h"
 #include "server/setup/read_options.h"
@@ -34,9 +35,16 @@ void do_job(const Options& options) {
     case Job::serve:
       return serve(options);
     case Job::ask_health:
+      if (options.cluster.is_enabled()) {
+        check_readiness(options);
+      }
       return check_health(options, std::cout);
-    default:
+    case Job::check:
+    case Job::back_up:
+    case Job::salvage:
       return run_folder_job(options, std::cout);
+    default:
+      return run_cluster_job(options, std::cout);
   }
 }
 

@@ -9,6 +9,7 @@ add_executable(unit_tests
   server/binary_session_test.cpp
   server/buffer_budget_test.cpp
   server/machine_test.cpp
+  server/messages_test.cpp
   server/options_test.cpp
   server/rules_file_test.cpp
   server/text_session_test.cpp
@@ -32,6 +33,7 @@ add_executable(unit_tests
   storage/recovery/new_rules_test.cpp
   storage/recovery/restart_test.cpp
   storage/recovery/upgrade_test.cpp
+  storage/replica/replica_test.cpp
   storage/json/body_test.cpp
   storage/json/model_test.cpp
   storage/lock_test.cpp
@@ -61,6 +63,12 @@ target_link_libraries(thread_tests
   PRIVATE saekin_storage GTest::gtest_main nlohmann_json::nlohmann_json)
 gtest_discover_tests(thread_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS threads)
 
+add_executable(simulation
+  simulation/cluster.cpp simulation/machine.cpp simulation/scenario.cpp simulation/simulation_test.cpp)
+group_by_folder(simulation)
+target_link_libraries(simulation PRIVATE saekin_replication GTest::gtest_main)
+gtest_discover_tests(simulation DISCOVERY_MODE PRE_TEST PROPERTIES LABELS simulation)
+
 if(SAEKIN_BUILD_FUZZERS)
   add_subdirectory(fuzz)
 endif()
@@ -83,6 +91,8 @@ function(add_blackbox_test name)
 endfunction()
 
 add_blackbox_test(binary)
+add_blackbox_test(cluster threads)
+add_blackbox_test(cluster_examples)
 add_blackbox_test(concurrency threads)
 add_blackbox_test(connections threads)
 add_blackbox_test(couchbase threads)
@@ -91,6 +101,7 @@ add_blackbox_test(data_dir threads)
 add_blackbox_test(differential_binary)
 add_blackbox_test(differential_text)
 add_blackbox_test(disk_faults)
+add_blackbox_test(failover)
 add_blackbox_test(health)
 add_blackbox_test(lifecycle threads)
 add_blackbox_test(limits)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from . import builds, charts, disk, documents, experiments, micro, rules, shop, workloads
+from . import builds, charts, cluster, disk, documents, experiments, micro, rules, shop, workloads
 from .experiments import Round
 from .results import Results
 from .servers import Rig
@@ -36,6 +36,8 @@ EXPERIMENTS = {
     "journal": disk.journal,
     "snapshot": disk.snapshot,
     "start": disk.start,
+    "leader": cluster.leader_speed,
+    "failover": cluster.failover,
     "edits": documents.edits,
     "micro": micro.every_benchmark,
 }

@@ -21,6 +21,7 @@ enum class Status : uint16_t {
   not_found = 404,
   method_not_allowed = 405,
   too_large = 431,
+  unavailable = 503,
 };
 
 struct Request {

@@ -15,6 +15,7 @@ struct Services {
   Statistics& statistics;
   Credentials& credentials;
   Bucket& bucket;
+  replication::ClusterView* cluster = nullptr;  // This is null on a single node.
 };
 
 // Everything that the requests of one thread can reach. They reach the store only through the

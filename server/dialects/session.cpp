@@ -5,8 +5,8 @@
 namespace saekin::server {
 
 Progress Session::serve(std::string_view input, ParseSpace& space, Context& context,
-                        protocol::Buffer& output) {
-  context.executor.begin_turn(principal_);
+                        protocol::Buffer& output, Access access) {
+  context.executor.begin_turn(principal_, access);
   if (std::holds_alternative<std::monostate>(dialect_) && !choose_dialect(input, context)) {
     return {.pause = Pause::finished, .complaint = "its protocol is not the one that -B allows"};
   }

@@ -29,7 +29,9 @@ class Session {
   // Serves one turn: runs complete requests from the start of `input`, in order, and appends their
   // replies. The caller must offer the input that was not consumed again.
   Progress serve(std::string_view input, ParseSpace& space, Context& context,
-                 protocol::Buffer& output);
+                 protocol::Buffer& output, Access access = Access::full);
+
+  const ListenerInfo& listener_info() const { return listener_info_; }
 
  private:
   bool choose_dialect(std::string_view input, const Context& context);

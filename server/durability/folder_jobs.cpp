@@ -56,6 +56,10 @@ void run_folder_job(const Options& options, std::ostream& out) {
       check_against_rules(verification, options);
     }
     out << fmt::format("{} is sound: {}\n", options.data_dir, extent);
+    if (verification.is_of_cluster()) {
+      out << fmt::format("it is a cluster's data, at term {} and position {}\n",
+                         verification.history.last_term(), verification.position);
+    }
     return;
   }
   storage::copy_valid_part(verification, *storage::open_folder_to_write(options.copy_dir));

@@ -4,22 +4,25 @@
 
 #include "server/durability/disk_failure.h"
 #include "server/setup/logging.h"
-#include "storage/journal/posix_folder.h"
 
 namespace saekin::server {
 namespace {
 
-storage::DataFolder::Config folder_config(const Options& options) {
+storage::DataFolder::Config folder_config(
+    const Options& options, const std::optional<storage::DataFolder::ClusterConfig>& cluster) {
   return {.sync_policy = options.sync_policy,
           .may_drop_rules = options.may_drop_rules,
-          .reporter = log_reporter()};
+          .reporter = log_reporter(),
+          .cluster = cluster};
 }
 
 }  // namespace
 
-Persistence::Persistence(const Options& options, storage::Store& store)
-    : folder_(storage::open_folder_to_write(options.data_dir)),
-      data_(*folder_, store.engine(), folder_config(options)),
+Persistence::Persistence(const Options& options, storage::Store& store, storage::Folder& folder,
+                         const std::optional<storage::DataFolder::ClusterConfig>& cluster)
+    : data_(folder, store.engine(), folder_config(options, cluster)),
+      gate_(data_.journal(), sync_wakeup_, snapshot_wakeup_, cluster ? &commit_gate_ : nullptr),
+      snapshotter_(data_, gate_, snapshot_wakeup_, options.cluster.backlog_bytes),
       sync_thread_([this](const std::stop_token& stop) { sync_when_woken(stop); }),
       snapshot_thread_(
           [this](const std::stop_token& stop) { or_exit([&] { snapshotter_.run(stop); }); }) {
@@ -41,9 +44,16 @@ void Persistence::close() {
   or_exit([&] { data_.close(); });
 }
 
+std::chrono::nanoseconds Persistence::sync_time() const {
+  const replication::Time began_at = sync_began_at_;
+  return began_at != replication::Time() ? replication::boot_time() - began_at : began_at;
+}
+
 void Persistence::sync_when_woken(const std::stop_token& stop) {
   while (sync_wakeup_.wait(stop)) {
+    sync_began_at_ = replication::boot_time();
     or_exit([&] { data_.journal().sync(); });
+    sync_began_at_ = replication::Time();
     gate_.on_synced();
   }
 }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <atomic>
+#include <chrono>
+#include <optional>
 #include <thread>
 
 #include "server/durability/reply_gate.h"
@@ -16,7 +18,8 @@ namespace saekin::server {
 class Persistence {
  public:
   // Loads the store. Throws std::runtime_error if it cannot.
-  Persistence(const Options& options, storage::Store& store);
+  Persistence(const Options& options, storage::Store& store, storage::Folder& folder,
+              const std::optional<storage::DataFolder::ClusterConfig>& cluster);
 
   // Call this each second, in place of Store::advance_clock().
   void tick(storage::TimePoint now);
@@ -24,6 +27,11 @@ class Persistence {
   void close();
 
   size_t largest_loaded_value_bytes() const { return data_.largest_loaded_value_bytes(); }
+  void start_sync() { sync_wakeup_.signal(); }
+  // Returns how long the sync that is under way has taken so far.
+  std::chrono::nanoseconds sync_time() const;
+
+  storage::DataFolder& data() { return data_; }
   ReplyGate& gate() { return gate_; }
   Snapshotter& snapshotter() { return snapshotter_; }
   const storage::Journal& journal() { return data_.journal(); }
@@ -31,12 +39,13 @@ class Persistence {
  private:
   void sync_when_woken(const std::stop_token& stop);
 
-  const std::unique_ptr<storage::Folder> folder_;
   storage::DataFolder data_;
   Wakeup sync_wakeup_;
   Wakeup snapshot_wakeup_;
-  ReplyGate gate_{data_.journal(), sync_wakeup_, snapshot_wakeup_};
-  Snapshotter snapshotter_{data_, gate_, snapshot_wakeup_};
+  CommitGate commit_gate_;
+  ReplyGate gate_;
+  Snapshotter snapshotter_;
+  std::atomic<replication::Time> sync_began_at_{};  // This is 0 between syncs.
   std::jthread sync_thread_;
   std::jthread snapshot_thread_;
 };

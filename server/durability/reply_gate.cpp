@@ -11,16 +11,20 @@ ReplyGate::Ticket ReplyGate::end_turn(const Dependencies& dependencies) {
   const Position end = journal_.end();
   or_exit([&] { journal_.write(); });
 
-  Ticket ticket{.sync_through = std::min(dependencies.sync_through, end)};
+  Ticket ticket{.sync_through = std::min(dependencies.sync_through, end),
+                .commit_through = std::min(dependencies.commit_through, end)};
   if (dependencies.has_written) {
-    ticket.sync_through = std::max(ticket.sync_through, sync_due_.load());
-    ticket.wrote_through = end;
+    ticket.sync_through = std::max(ticket.sync_through, std::min(sync_due_.load(), end));
+    ticket.wrote_through = ticket.commit_through = end;
     if (end >= snapshot_at_ && snapshot_at_.exchange(unlimited) != unlimited) {
       snapshot_wakeup_.signal();
     }
   }
   if (ticket.sync_through > journal_.synced()) {
     sync_wakeup_.signal();
+  }
+  if (cluster_ != nullptr && ticket.sync_through > cluster_->synced()) {
+    cluster_->want_sync(ticket.sync_through);
   }
   return ticket;
 }
@@ -40,7 +44,7 @@ void ReplyGate::tick() {
 }
 
 void ReplyGate::on_synced() {
-  announce();
+  cluster_ != nullptr ? cluster_->notify() : announce();
 }
 
 void ReplyGate::limit(Position snapshot_at, Position allowance) {

@@ -62,10 +62,14 @@ void Snapshotter::run(const std::stop_token& stop) {
     if (const std::optional<std::string> path = folder_.lost_file()) {
       save_again(*path, stop);
     }
-    if (may_try(compactions_) && folder_.space().needs_compaction()) {
+    if (gate_.cluster() != nullptr) {
+      trim_backlog();
+    } else if (may_try(compactions_) && folder_.space().needs_compaction()) {
       try_job(compactions_, "compaction", [&] { compact(stop); });
     }
-    const bool is_requested = is_requested_.exchange(false);
+    const bool is_wanted =
+        is_wanted_.exchange(false) && Stopwatch::now() > taken_at_ + std::chrono::minutes(1);
+    const bool is_requested = is_requested_.exchange(false) || is_wanted;
     if (is_requested || (may_try(snapshots_) && folder_.bytes_before_snapshot() == 0)) {
       try_job(snapshots_, "snapshot", [&] { take(stop); });
     }
@@ -95,6 +99,9 @@ void Snapshotter::take(const std::stop_token& stop) {
   gate_.limit(ReplyGate::unlimited, start + allowance);
 
   storage::Snapshot snapshot = folder_.begin_snapshot();
+  if (!await_settled(snapshot.start(), stop)) {
+    return;
+  }
   while (snapshot.step()) {
     if (stop.stop_requested()) {
       return;
@@ -107,12 +114,35 @@ void Snapshotter::take(const std::stop_token& stop) {
       std::this_thread::sleep_for(pause_between_steps);
     }
   }
+  if (!await_settled(snapshot.walk_end(), stop)) {
+    return;
+  }
   snapshot.publish();
+  taken_at_ = Stopwatch::now();
   gate_.on_synced();
 
   const double seconds = finish_job(snapshots_, started_at);
   spdlog::info("took a snapshot of {} items, {} bytes, in {:.2f} s", snapshot.items(),
                snapshot.bytes(), seconds);
+}
+
+// A follower's store must hold the earlier journal before the walk begins. And a snapshot must hold
+// only committed changes, because it cannot be cut. Returns false if the thread must stop.
+bool Snapshotter::await_settled(storage::Position position, const std::stop_token& stop) {
+  const CommitGate* const cluster = gate_.cluster();
+  while (cluster != nullptr && cluster->settled() < std::min(position, gate_.journal_end())) {
+    if (stop.stop_requested()) {
+      return false;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
+// The backlog gives way to the journal and to the next snapshot.
+void Snapshotter::trim_backlog() {
+  const bool lacks_room = folder_.journal().is_full() || !folder_.space().has_room_for_snapshot();
+  folder_.backlog().trim(folder_.folder(), folder_.journal(), lacks_room ? 0 : backlog_bytes_);
 }
 
 // When the journal has no room, writers wait for a step that frees some. That is better than

@@ -5,6 +5,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "storage/base/causes.h"
+
 namespace saekin::server {
 
 using storage::Key;
@@ -12,7 +14,16 @@ using storage::LockedItem;
 using storage::Outcome;
 using storage::Result;
 
-void Executor::begin_turn(Principal& principal) {
+namespace {
+
+[[gnu::noinline]] Result refuse_change() {
+  return storage::refuse(storage::causes::read_only);
+}
+
+}  // namespace
+
+void Executor::begin_turn(Principal& principal, Access access) {
+  access_ = access;
   principal_ = &principal;
   budget_ = {};
   dependencies_ = {};
@@ -50,7 +61,7 @@ void Executor::log_out() {
 }
 
 [[gnu::flatten]] Result Executor::write(const Key& key, const storage::Write& request) {
-  const Result result = admitted_store().write(key, request);
+  const Result result = may_change() ? admitted_store().write(key, request) : refuse_change();
   note_change(key, result);
   count_write(request, result);
   if (key.kind == storage::KeyKind::batch) {
@@ -68,7 +79,7 @@ LockedItem Executor::peek(const Key& key) {
 storage::Fetched Executor::touch(const Key& key, storage::UnixTime expiry, bool wants_value) {
   const storage::Fetch request{
       .may_win_recache = false, .wants_value = wants_value, .new_expiry = expiry};
-  storage::Fetched fetched = admitted_store().fetch(key, request);
+  storage::Fetched fetched = fetch_if_allowed(key, request);
   note_fetch(key, request, fetched);
   counters_.add(Counter::cmd_touch);
   counters_.add(fetched.item ? Counter::touch_hits : Counter::touch_misses);
@@ -76,7 +87,7 @@ storage::Fetched Executor::touch(const Key& key, storage::UnixTime expiry, bool 
 }
 
 storage::Fetched Executor::fetch(const Key& key, const storage::Fetch& request) {
-  storage::Fetched fetched = admitted_store().fetch(key, request);
+  storage::Fetched fetched = fetch_if_allowed(key, request);
   note_fetch(key, request, fetched);
   const bool hit = static_cast<bool>(fetched.item);  // As in memcached, a created item is a hit.
   if (hit && request.new_expiry) {
@@ -96,10 +107,14 @@ bool Executor::walk(storage::Cursor& cursor, const storage::ItemVisitor& visit) 
   if (syncs_every_change_) {
     require_full_sync();
   }
+  dependencies_.commit_through = ReplyGate::unlimited;
   return admitted_store().walk(cursor, visit);
 }
 
 storage::Edited Executor::edit(const Key& key, const storage::Edit& request) {
+  if (!may_change()) {
+    return {.result = refuse_change()};
+  }
   storage::Edited edited = edit_item(admitted_store(), key, request);
   budget_.charge_json(edited.bytes_read * request.mutations.size());
   note_change(key, edited.result);
@@ -108,7 +123,8 @@ storage::Edited Executor::edit(const Key& key, const storage::Edit& request) {
 }
 
 Result Executor::refuse_oversized(const Key& key, const storage::Write& request) {
-  const Result result = admitted_store().refuse_oversized(key, request);
+  const Result result =
+      may_change() ? admitted_store().refuse_oversized(key, request) : refuse_change();
   note_change(key, result);
   counters_.add(Counter::store_too_large);
   if (key.kind == storage::KeyKind::batch) {
@@ -118,7 +134,7 @@ Result Executor::refuse_oversized(const Key& key, const storage::Write& request)
 }
 
 Result Executor::count(const Key& key, const storage::Count& request) {
-  const Result result = admitted_store().count(key, request);
+  const Result result = may_change() ? admitted_store().count(key, request) : refuse_change();
   note_change(key, result);
   const bool up = request.direction == storage::Direction::up;
   if (result.created) {
@@ -134,14 +150,14 @@ Result Executor::count(const Key& key, const storage::Count& request) {
 }
 
 Result Executor::remove(const Key& key, std::optional<uint64_t> cas) {
-  const Result result = admitted_store().remove(key, cas);
+  const Result result = may_change() ? admitted_store().remove(key, cas) : refuse_change();
   note_change(key, result);
   count_delete(result.outcome);
   return result;
 }
 
 Result Executor::invalidate(const Key& key, const storage::Invalidate& request) {
-  const Result result = admitted_store().invalidate(key, request);
+  const Result result = may_change() ? admitted_store().invalidate(key, request) : refuse_change();
   note_change(key, result);
   if (!request.attributes.stale || result.outcome != Outcome::ok) {
     count_delete(result.outcome);
@@ -150,13 +166,13 @@ Result Executor::invalidate(const Key& key, const storage::Invalidate& request) 
 }
 
 Result Executor::unlock(const Key& key, uint64_t cas) {
-  const Result result = admitted_store().unlock(key, cas);
+  const Result result = may_change() ? admitted_store().unlock(key, cas) : refuse_change();
   depend_on(key);
   return result;
 }
 
 Result Executor::flush(storage::UnixTime when) {
-  const Result result = admitted_store().flush(when);
+  const Result result = may_change() ? admitted_store().flush(when) : refuse_change();
   dependencies_.has_written = true;
   if (syncs_every_change_) {
     require_full_sync();
@@ -183,7 +199,18 @@ storage::Store& Executor::admitted_store() const {
   return store_;
 }
 
+storage::Fetched Executor::fetch_if_allowed(const Key& key, const storage::Fetch& request) {
+  if (request.may_change() && !may_change()) {
+    return storage::Fetched::failure(refuse_change());
+  }
+  return admitted_store().fetch(key, request);
+}
+
 void Executor::depend_on(const Key& key) {
+  if (is_replicated_) {
+    dependencies_.commit_through =
+        std::max(dependencies_.commit_through, store_.commit_position_for(key));
+  }
   if (syncs_every_change_ || key.kind == storage::KeyKind::sequence) {
     dependencies_.sync_through =
         std::max(dependencies_.sync_through, store_.sync_position_for(key));

@@ -32,10 +32,12 @@ class Executor {
       : store_(store),
         credentials_(credentials),
         counters_(counters),
-        syncs_every_change_(store.syncs_every_change()) {}
+        syncs_every_change_(store.syncs_every_change()),
+        is_replicated_(store.is_replicated()) {}
 
   // Starts a turn of one client, with a full budget. `principal` must outlive the turn.
-  void begin_turn(Principal& principal);
+  void begin_turn(Principal& principal, Access access);
+  Access access() const { return access_; }
   const Principal& principal() const { return *principal_; }
   WorkBudget& budget() { return budget_; }
   const ReplyGate::Dependencies& dependencies() const { return dependencies_; }
@@ -80,6 +82,8 @@ class Executor {
 
  private:
   storage::Store& admitted_store() const;
+  storage::Fetched fetch_if_allowed(const storage::Key& key, const storage::Fetch& request);
+  bool may_change() const { return access_ <= Access::relayed; }
   void depend_on(const storage::Key& key);
   void note_read(const storage::Key& key, const storage::LockedItem& item);
   void note_fetch(const storage::Key& key, const storage::Fetch& request,
@@ -95,9 +99,11 @@ class Executor {
   const Credentials& credentials_;
   Counters& counters_;
   const bool syncs_every_change_;
+  const bool is_replicated_;
 
   // These belong to the present turn.
   Principal* principal_ = nullptr;
+  Access access_ = Access::full;
   WorkBudget budget_;
   ReplyGate::Dependencies dependencies_;
 };

@@ -1,8 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace saekin::server {
+
+// What a connection may do in its present turn. Only a cluster's node gives less than `full`.
+enum class Access : uint8_t {
+  full,
+  relayed,    // It may do all but stop the server, which is not the node that it connected to.
+  read_only,  // It uses the replica port.
+  map_only,   // It is a Couchbase SDK on a follower, and is sent to the leader for every document.
+};
 
 // Who a connection acts as.
 struct Principal {

@@ -72,6 +72,29 @@ void add_disk_stats(Persistence& persistence, std::vector<Stat>& stats) {
                             });
 }
 
+void add_cluster_stats(const replication::ClusterView& cluster, std::vector<Stat>& stats) {
+  constexpr std::array role_names{"follower", "candidate", "leader"};
+  const replication::ClusterView::Facts facts = cluster.facts();
+  const auto seconds = [](replication::Time time) {
+    return fmt::format("{:.6f}", std::chrono::duration<double>(time).count());
+  };
+  stats.insert(stats.end(),
+               {
+                   stat("cluster_role", role_names.at(static_cast<size_t>(facts.role))),
+                   stat("cluster_ready", cluster.is_ready() ? 1 : 0),
+                   stat("cluster_term", facts.state.term),
+                   stat("in_sync_copies", facts.state.in_sync.size()),
+                   stat("min_copies", facts.state.min_copies),
+                   stat("replica_lag_bytes", facts.lag_bytes),
+                   stat("commit_wait_seconds", seconds(facts.commit_wait)),
+                   stat("etcd_reachable", facts.is_etcd_reachable ? 1 : 0),
+                   stat("elections", cluster.elections.load()),
+                   stat("full_copies", cluster.full_copies.load()),
+                   stat("clock_skew_seconds", seconds(facts.clock_skew)),
+                   stat("relayed_connections", cluster.relayed_connections.load()),
+               });
+}
+
 }  // namespace
 
 Counters& Statistics::add_thread() {
@@ -151,7 +174,7 @@ std::vector<Stat> Statistics::general() const {
   const storage::Statistics stored = store_since_reset();
   std::vector<Stat> stats{
       stat("pid", getpid()),
-      stat("uptime", store_.now() - started_at_),
+      stat("uptime", (std::chrono::steady_clock::now() - started_at_) / std::chrono::seconds(1)),
       stat("time", store_.clock().to_wall_time(store_.now())),
       stat("version", memcached_version),
       stat("saekin_version", saekin_version),
@@ -183,6 +206,9 @@ std::vector<Stat> Statistics::general() const {
   }
   if (persistence_ != nullptr) {
     add_disk_stats(*persistence_, stats);
+  }
+  if (cluster_ != nullptr) {
+    add_cluster_stats(*cluster_, stats);
   }
   return stats;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -13,6 +14,7 @@
 
 #include "server/execute/counters.h"
 #include "server/execute/latency.h"
+#include "server/replication/view.h"
 #include "server/setup/options.h"
 #include "storage/store.h"
 
@@ -38,8 +40,9 @@ struct Gauges {
 // Gathers what the stat command reports. Thread-safe.
 class Statistics {
  public:
-  Statistics(const Options& options, storage::Store& store, Persistence* persistence = nullptr)
-      : options_(options), store_(store), persistence_(persistence), started_at_(store.now()) {}
+  Statistics(const Options& options, storage::Store& store, Persistence* persistence = nullptr,
+             const replication::ClusterView* cluster = nullptr)
+      : options_(options), store_(store), persistence_(persistence), cluster_(cluster) {}
 
   // These two return the counters for one more thread. They live as long as this object.
   Counters& add_thread();
@@ -66,7 +69,8 @@ class Statistics {
   const Options& options_;
   storage::Store& store_;
   Persistence* const persistence_;
-  const storage::UnixTime started_at_;
+  const replication::ClusterView* const cluster_;
+  const std::chrono::steady_clock::time_point started_at_ = std::chrono::steady_clock::now();
   Gauges gauges_;
 
   std::mutex mutex_;  // This guards the members below.

@@ -1,5 +1,7 @@
 #include "server/monitoring/metrics.h"
 
+#include <algorithm>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <string>
@@ -138,6 +140,36 @@ std::vector<Definition> general_definitions() {
   };
 }
 
+std::vector<Definition> cluster_definitions() {
+  return {
+      {gauge,
+       "cluster_role",
+       "1 for the role that the node has",
+       {{"is_leader", "leader"}, {"is_candidate", "candidate"}, {"is_follower", "follower"}},
+       "role"},
+      {gauge, "cluster_ready", "1 while /ready succeeds", {{"cluster_ready"}}},
+      {gauge, "cluster_term", "The latest term that the node has seen", {{"cluster_term"}}},
+      {gauge, "in_sync_copies", "Nodes that hold every committed write", {{"in_sync_copies"}}},
+      {gauge, "min_copies", "Below this, nothing is served", {{"min_copies"}}},
+      {gauge,
+       "replica_lag_bytes",
+       "How far this follower, or a leader's slowest, is behind",
+       {{"replica_lag_bytes"}}},
+      {gauge,
+       "commit_wait_seconds",
+       "How long a write has been waiting for a member",
+       {{"commit_wait_seconds"}}},
+      {gauge, "etcd_reachable", "1 if etcd answered the last request", {{"etcd_reachable"}}},
+      {counter, "elections_total", "Elections that the node has won", {{"elections"}}},
+      {counter, "full_copies_total", "Full copies that the node has received", {{"full_copies"}}},
+      {gauge, "clock_skew_seconds", "The wall clock minus the leader's", {{"clock_skew_seconds"}}},
+      {gauge,
+       "relayed_connections",
+       "Clients that are relayed to the leader",
+       {{"relayed_connections"}}},
+  };
+}
+
 // Adds one series for each rule to `definition`. The statistics are named KIND:RULE.
 Definition by_rule(Definition definition, std::string_view kind, const std::vector<Stat>& stats) {
   definition.label = "rule";
@@ -199,7 +231,14 @@ std::vector<MetricFamily> Metrics::Collect() const {
                                               std::stoull(values.at(command + "_misses")));
   }
 
+  if (const auto role = values.find("cluster_role"); role != values.end()) {
+    for (const std::string name : {"leader", "candidate", "follower"}) {
+      values["is_" + name] = role->second == name ? "1" : "0";
+    }
+  }
+
   std::vector<Definition> definitions = general_definitions();
+  std::ranges::move(cluster_definitions(), std::back_inserter(definitions));
   definitions.insert(
       definitions.end(),
       {{gauge, "build_info", "Always 1", {{"one", std::string(saekin_version)}}, "version"},

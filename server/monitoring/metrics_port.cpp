@@ -30,9 +30,11 @@ prometheus::Summary& add_summary(prometheus::Registry& registry, const std::stri
 }  // namespace
 
 MetricsPort::MetricsPort(const std::set<asio::ip::address>& hosts, const MetricsOptions& options,
-                         const Credentials& credentials, Statistics& statistics)
+                         const Credentials& credentials, Statistics& statistics,
+                         const replication::ClusterView* cluster)
     : requires_login_(options.requires_login),
       credentials_(credentials),
+      cluster_(cluster),
       metrics_(statistics),
       counters_(statistics.add_thread()),
       scrapes_(add_counter(registry_, "exposer_scrapes_total", "Scrapes of this port")),
@@ -58,9 +60,23 @@ MetricsPort::MetricsPort(const std::set<asio::ip::address>& hosts, const Metrics
   spdlog::info("serving /metrics on {}", fmt::join(addresses, ", "));
 }
 
+// Returns nothing if the path is not that of a check. A single node is its own leader.
+std::optional<bool> MetricsPort::check(const std::string& path) const {
+  const bool leads = cluster_ == nullptr || cluster_->is_serving_leader();
+  const bool follows = cluster_ != nullptr && cluster_->is_ready_follower();
+  if (path == "/leader" || path == "/replica") {
+    return path == "/leader" ? leads : follows;
+  }
+  return path == "/ready" ? std::optional(leads || follows) : std::nullopt;
+}
+
+// A check needs no login. It takes any method, because HAProxy's default is OPTIONS.
 Response MetricsPort::answer(const Request& request) {
+  if (const std::optional<bool> holds = check(request.path)) {
+    return {*holds ? Status::ok : Status::unavailable, *holds ? "yes\n" : "no\n"};
+  }
   if (request.path != "/metrics" && !request.path.starts_with("/metrics/")) {
-    return {Status::not_found, "this port serves /metrics\n"};
+    return {Status::not_found, "this port serves /metrics, /leader, /replica and /ready\n"};
   }
   if (request.method != "GET" && request.method != "HEAD") {
     return {.status = Status::method_not_allowed, .other_fields = {{"Allow", "GET, HEAD"}}};

@@ -14,19 +14,22 @@
 
 namespace saekin::server {
 
-// Serves /metrics over HTTP.
+// Serves /metrics over HTTP, and /leader, /replica and /ready for load balancers.
 class MetricsPort {
  public:
   // Throws std::runtime_error if it cannot listen.
   MetricsPort(const std::set<asio::ip::address>& hosts, const MetricsOptions& options,
-              const Credentials& credentials, Statistics& statistics);
+              const Credentials& credentials, Statistics& statistics,
+              const replication::ClusterView* cluster);
 
  private:
   protocol::http::Response answer(const protocol::http::Request& request);
+  std::optional<bool> check(const std::string& path) const;
   std::string scrape();
 
   const bool requires_login_;
   const Credentials& credentials_;
+  const replication::ClusterView* const cluster_;  // This is null on a single node.
   const Metrics metrics_;
   Counters& counters_;
 

@@ -35,7 +35,7 @@ Connection::~Connection() {
   --workspace_.context.statistics.gauges().connections;
 }
 
-void Connection::start() {
+void Connection::start(std::string_view input) {
   if (spdlog::should_log(spdlog::level::trace)) {
     spdlog::trace("{} connected", transport_.peer());
   }
@@ -46,6 +46,10 @@ void Connection::start() {
       }
     });
   });
+  if (!input.empty()) {
+    held_input_.append(input);
+    return queue(&Connection::serve_held_input);
+  }
   await_next_turn();
 }
 
@@ -70,6 +74,13 @@ void Connection::check_timeouts() {
              transport_.socket().is_open()) {
     spdlog::debug("closing {}: it has been idle too long", transport_.peer());
     count(Counter::idle_kicks);
+    close();
+  }
+}
+
+void Connection::dismiss() {
+  const bool may_reply = !ticket_ || workspace_.gate->admits(*ticket_);
+  if (transport_.socket().is_open() && (!may_reply || held_output_.empty() || send(held_output_))) {
     close();
   }
 }
@@ -155,11 +166,18 @@ void Connection::handle_failed_read(IoStatus status) {
 }
 
 void Connection::serve(protocol::Buffer& input) {
+  if (workspace_.context.cluster != nullptr && !may_run_turn_in_cluster(input)) {
+    return;
+  }
   if (workspace_.latency != nullptr) {
     turn_began_at_ = std::chrono::steady_clock::now();
   }
   protocol::Buffer& output = workspace_.output;
   const Progress progress = run_requests(input.view());
+  if (access_ == Access::read_only && !is_gated_ &&
+      !workspace_.context.cluster->is_ready_follower()) {
+    return close();  // The node may have applied changes that are not committed.
+  }
   pause_ = progress.pause;
   if (!progress.complaint.empty() && spdlog::should_log(spdlog::level::debug)) {
     spdlog::debug("closing {} after a bad request: {}", transport_.peer(), progress.complaint);
@@ -183,15 +201,50 @@ void Connection::serve(protocol::Buffer& input) {
   end_turn();
 }
 
+// Sets the turn's access. If the turn may not run, it closes the connection or makes it wait.
+bool Connection::may_run_turn_in_cluster(protocol::Buffer& input) {
+  const CommitGate& cluster = *workspace_.gate->cluster();
+  const ListenerInfo& listener = listener_info();
+  is_gated_ = cluster.is_open();
+  if (listener.is_replica_port) {
+    access_ = Access::read_only;
+    return true;
+  }
+  if (!is_gated_) {
+    access_ = Access::map_only;
+    if (!listener.follows_map) {
+      close();
+    }
+    return listener.follows_map;
+  }
+  access_ = listener.is_relayed ? Access::relayed : Access::full;
+
+  const storage::Position end = workspace_.gate->journal_end();
+  if (end <= cluster.committed() + CommitGate::uncommitted_bytes_max) {
+    return true;
+  }
+  if (&input != &held_input_) {
+    held_input_.append(input.view());
+  }
+  pause_ = Pause::turn_over;
+  ticket_ = {.commit_through = end - CommitGate::uncommitted_bytes_max};
+  end_turn();
+  return false;
+}
+
 // Keeps a ticket if the replies may not be sent yet.
 Progress Connection::run_requests(std::string_view input) {
   Context& context = workspace_.context;
   const Progress progress =
-      session_.serve(input, workspace_.parse_space, context, workspace_.output);
-  if (ReplyGate* const gate = workspace_.gate) {
-    const ReplyGate::Ticket ticket = gate->end_turn(context.executor.dependencies());
-    if (!gate->admits(ticket)) {
-      ticket_ = ticket;
+      session_.serve(input, workspace_.parse_space, context, workspace_.output, access_);
+  if (!is_gated_) {
+    return progress;
+  }
+  const ReplyGate::Ticket ticket = workspace_.gate->end_turn(context.executor.dependencies());
+  if (!workspace_.gate->admits(ticket)) {
+    ticket_ = ticket;
+    if (context.cluster != nullptr) {
+      workspace_.journal_wait->replicate_soon();
     }
   }
   return progress;

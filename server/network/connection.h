@@ -20,6 +20,7 @@
 namespace saekin::server {
 
 class Connection;
+class Relay;
 
 // A connection that is being closed gives its client this long to read the remaining replies.
 inline constexpr std::chrono::seconds drain_time_max{5};
@@ -37,6 +38,7 @@ struct Workspace {
   protocol::Buffer output{};
   ParseSpace parse_space{};
   std::unordered_set<Connection*> connections{};
+  std::unordered_set<Relay*> relays{};
 };
 
 // One client, served in turns on one thread. A turn is one read, the requests that it completes,
@@ -52,11 +54,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
-  void start();
+  // `input` has already been read from the client.
+  void start(std::string_view input = {});
   // Answers the requests that have already arrived, then closes.
   void stop();
   // Closes the connection if it has been idle, or in its handshake, for too long.
   void check_timeouts();
+  // Closes the connection at once. Replies are sent first if the gate admits them.
+  void dismiss();
+  const ListenerInfo& listener_info() const { return session_.listener_info(); }
 
  private:
   using Step = void (Connection::*)();
@@ -70,6 +76,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void handle_failed_read(IoStatus status);
   void serve_held_input() { serve(held_input_); }
   void serve(protocol::Buffer& input);
+  bool may_run_turn_in_cluster(protocol::Buffer& input);
   Progress run_requests(std::string_view input);
   void await_journal();
   void send_held_output();
@@ -90,6 +97,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Workspace& workspace_;
   Session session_;
   Pause pause_ = Pause::needs_input;
+  Access access_ = Access::full;
+  bool is_gated_ = workspace_.gate != nullptr;  // On a follower, no reply waits for the journal.
   uint8_t waits_before_guess_ = 1;
   storage::UnixTime active_at_;  // The last turn ended then. A TLS handshake is not a turn.
   std::optional<std::chrono::steady_clock::time_point> turn_began_at_;

@@ -33,8 +33,28 @@ Listener::~Listener() {
   }
 }
 
+void Listener::set_listening(bool listens) {
+  if (listens == acceptor_.is_open()) {
+    return;
+  }
+  try {
+    if (listens) {
+      acceptor_ = listen_on(acceptor_.get_executor().context(),
+                            asio::ip::tcp::endpoint(host().value(), port()));
+      accept();
+    } else {
+      acceptor_.close();
+    }
+  } catch (const std::runtime_error& error) {
+    spdlog::error("{}", error.what());
+  }
+}
+
 void Listener::accept() {
   acceptor_.async_accept([this](asio::error_code error, Socket socket) {
+    if (error == asio::error::operation_aborted || !acceptor_.is_open()) {
+      return;
+    }
     if (error) {
       pause(error);
       return;
@@ -54,7 +74,9 @@ void Listener::admit(Socket socket) {
   }
   ++admission_.gauges.connections;
   admission_.counters.add(Counter::total_connections);
-  admission_.assign({endpoint_.protocol(), socket.release(), {port_of(endpoint_), uses_tls_}});
+  admission_.assign({endpoint_.protocol(),
+                     socket.release(),
+                     {port_of(endpoint_), uses_tls_, admission_.is_replica_port}});
 }
 
 // Pauses after accept() fails, usually because the process has no free file descriptors. The client

@@ -21,6 +21,7 @@ class Listener {
     Gauges& gauges;
     Counters& counters;
     std::function<void(const AcceptedSocket&)> assign;
+    bool is_replica_port = false;
   };
 
   // Starts accepting clients. Destroy the listener only after its event loop has stopped.
@@ -29,6 +30,9 @@ class Listener {
   ~Listener();
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
+
+  // While a TCP listener is not listening, connections to its port are refused.
+  void set_listening(bool listens);
 
   std::string address() const { return describe(endpoint_); }
   std::optional<asio::ip::address> host() const { return host_of(endpoint_); }

@@ -119,6 +119,10 @@ Acceptor listen_on(asio::io_context& io, const tcp::endpoint& endpoint) {
   }
 }
 
+Acceptor listen_on(asio::io_context& io, const HostAndPort& address) {
+  return listen_on(io, tcp::endpoint(resolve(io, address.host).at(0), address.port));
+}
+
 std::vector<ListeningSocket> open_listening_sockets(asio::io_context& io, Options& options) {
   std::vector<ListeningSocket> sockets;
   if (!options.unix_socket.empty()) {

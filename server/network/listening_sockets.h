@@ -20,7 +20,8 @@ struct ListeningSocket {
 // the system chose. Throws std::runtime_error, naming the address, if a socket cannot be opened.
 std::vector<ListeningSocket> open_listening_sockets(asio::io_context& io, Options& options);
 
-// Opens one socket, and throws in the same way.
+// These open one socket, and throw in the same way. The second uses the host's first address.
 Acceptor listen_on(asio::io_context& io, const asio::ip::tcp::endpoint& endpoint);
+Acceptor listen_on(asio::io_context& io, const HostAndPort& address);
 
 }  // namespace saekin::server

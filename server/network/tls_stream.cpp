@@ -2,17 +2,51 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <new>
 
 namespace saekin::server {
+namespace {
 
-TlsStream::TlsStream(const TlsContext& context, int descriptor)
+constexpr unsigned name_check_flags =
+    X509_CHECK_FLAG_ALWAYS_CHECK_SUBJECT | X509_CHECK_FLAG_NO_WILDCARDS;
+
+}  // namespace
+
+TlsStream::TlsStream(const TlsContext& context, int descriptor, const std::string& server_name)
     : ssl_(SSL_new(context.get()), SSL_free) {
   if (!ssl_ || SSL_set_fd(ssl_.get(), descriptor) != 1) {
     throw std::bad_alloc();
   }
-  SSL_set_accept_state(ssl_.get());
+  if (server_name.empty()) {
+    SSL_set_accept_state(ssl_.get());
+    return;
+  }
+  SSL_set_connect_state(ssl_.get());
+  SSL_set_hostflags(ssl_.get(), name_check_flags);
+  if (X509_VERIFY_PARAM_set1_host(SSL_get0_param(ssl_.get()), server_name.data(),
+                                  server_name.size()) != 1) {
+    throw std::bad_alloc();
+  }
+}
+
+IoStatus TlsStream::shake_hands() {
+  established_ = SSL_do_handshake(ssl_.get()) == 1;
+  if (established_) {
+    return IoStatus::ok;
+  }
+  const IoStatus status = status_after_failure();
+  if (const long verdict = SSL_get_verify_result(ssl_.get()); verdict != X509_V_OK) {
+    failure_ = std::string("its certificate is refused: ") + X509_verify_cert_error_string(verdict);
+  }
+  return status;
+}
+
+bool TlsStream::is_certified_as(const std::string& name) const {
+  X509* const certificate = SSL_get0_peer_certificate(ssl_.get());
+  return certificate != nullptr &&
+         X509_check_host(certificate, name.data(), name.size(), name_check_flags, nullptr) == 1;
 }
 
 Transfer TlsStream::read(std::span<char> room) {

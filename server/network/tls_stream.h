@@ -13,15 +13,21 @@ struct ssl_st;
 
 namespace saekin::server {
 
-// The server side of a TLS connection, on a non-blocking socket that this class does not own. The
+// One side of a TLS connection, on a non-blocking socket that this class does not own. The
 // first reads perform the handshake.
 //
 // Asio only waits for readiness, and OpenSSL reads and writes the socket directly.
 // asio::ssl::stream would add four buffers of 17 KiB to every connection, even an idle one.
 class TlsStream {
  public:
-  // Throws std::bad_alloc.
-  TlsStream(const TlsContext& context, int descriptor);
+  // With `server_name`, this is the client's side, and the server's certificate must have that
+  // name. Throws std::bad_alloc.
+  TlsStream(const TlsContext& context, int descriptor, const std::string& server_name);
+
+  // A side that writes first must call this until it returns `ok`.
+  IoStatus shake_hands();
+  // Whether the other side's certificate has the name, as a DNS name or as its common name.
+  bool is_certified_as(const std::string& name) const;
 
   Transfer read(std::span<char> room);
   // The caller must pass any unwritten bytes to the next call. Their address may change.

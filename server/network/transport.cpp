@@ -17,14 +17,22 @@ IoStatus io_status_of(const asio::error_code& error, IoStatus if_blocked) {
 
 }  // namespace
 
-Transport::Transport(Socket socket, const TlsContext& tls_context) : socket_(std::move(socket)) {
+Transport::Transport(Socket socket, const TlsContext& tls_context, const std::string& server_name)
+    : socket_(std::move(socket)) {
   asio::error_code ignored;  // The first read detects a broken socket.
   socket_.non_blocking(true, ignored);
   socket_.set_option(Socket::keep_alive(true), ignored);
   enable_tcp_option(TCP_NODELAY);
   if (tls_context) {
-    tls_ = std::make_unique<TlsStream>(tls_context, socket_.native_handle());
+    tls_ = std::make_unique<TlsStream>(tls_context, socket_.native_handle(), server_name);
   }
+}
+
+// The protocol matters only for opening a socket.
+void Transport::move_to(asio::io_context& io) {
+  socket_ = Socket(io, Stream(AF_INET, IPPROTO_TCP), socket_.release());
+  asio::error_code ignored;
+  socket_.non_blocking(true, ignored);
 }
 
 std::string Transport::peer() const {
@@ -68,6 +76,10 @@ void Transport::acknowledge_now() {
 
 void Transport::end_output() {
   end_tls();
+  end_raw_output();
+}
+
+void Transport::end_raw_output() {
   asio::error_code ignored;
   socket_.shutdown(Socket::shutdown_send, ignored);
 }

@@ -12,11 +12,16 @@
 
 namespace saekin::server {
 
-// The byte stream to and from one client, with or without TLS. No method blocks.
+// The byte stream to and from one client or node, with or without TLS. No method blocks.
 class Transport {
  public:
-  // `tls_context` is null for a plain stream.
-  Transport(Socket socket, const TlsContext& tls_context);
+  // `tls_context` is null for a plain stream. `server_name` is for a connection that this side
+  // opened.
+  Transport(Socket socket, const TlsContext& tls_context, const std::string& server_name = {});
+
+  // Hands the stream to another event loop. Nothing may be waiting on it.
+  void move_to(asio::io_context& io);
+  IoStatus shake_hands() { return tls_ ? tls_->shake_hands() : IoStatus::ok; }
 
   // Use the socket only to wait for readiness.
   Socket& socket() { return socket_; }
@@ -38,6 +43,8 @@ class Transport {
 
   // Shuts down the sending side. Input that is read afterwards can only be discarded.
   void end_output();
+  // Does the same below TLS, so that input can still be read.
+  void end_raw_output();
   void close();
 
  private:

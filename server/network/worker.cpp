@@ -3,12 +3,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 #include <memory>
 #include <utility>
 
 #include <asio/executor_work_guard.hpp>
 #include <asio/post.hpp>
 #include <spdlog/spdlog.h>
+
+#include "server/network/relay.h"
 
 namespace saekin::server {
 namespace {
@@ -51,7 +54,10 @@ void Worker::assign(const AcceptedSocket& accepted) {
 }
 
 void Worker::tick() {
+  replication::Time none{};
+  ticked_at_.compare_exchange_strong(none, replication::boot_time());
   asio::post(io_, [this] {
+    ticked_at_ = replication::Time();
     check_timeouts();
     start_sweep();
   });
@@ -65,6 +71,46 @@ void Worker::stop() {
   });
 }
 
+void Worker::adopt(Transport transport) {
+  transport.move_to(io_);
+  asio::post(io_, [this, transport = std::move(transport)]() mutable {
+    workspace_.context.counters.add(Counter::total_connections);
+    const ListenerInfo listener{.uses_tls = workspace_.context.options.tls.enabled,
+                                .is_relayed = true};
+    std::make_shared<Connection>(std::move(transport), listener, workspace_)->start();
+  });
+}
+
+// Whatever closes here stays in its set until its pending wait has ended.
+void Worker::dismiss(Dismissal whom) {
+  asio::post(io_, [this, whom] {
+    for (Relay* relay : workspace_.relays) {
+      if (relay->is_relaying()) {
+        relay->close();
+      }
+    }
+    for (Connection* connection : workspace_.connections) {
+      const bool reads_replica = connection->listener_info().is_replica_port;
+      if (whom == Dismissal::connections || (whom != Dismissal::relays && reads_replica)) {
+        connection->dismiss();
+      }
+    }
+    journal_wait_->wake_all();
+  });
+}
+
+void Worker::await_turn() {
+  std::packaged_task<void()> turn([] {});
+  const std::future<void> done = turn.get_future();
+  asio::post(io_, [turn = std::move(turn)]() mutable { turn(); });
+  done.wait();
+}
+
+replication::Time Worker::silence() const {
+  const replication::Time ticked_at = ticked_at_;
+  return ticked_at != replication::Time() ? replication::boot_time() - ticked_at : ticked_at;
+}
+
 void Worker::run() {
   auto keep_running = asio::make_work_guard(io_);
   io_.run();
@@ -72,6 +118,9 @@ void Worker::run() {
   io_.restart();
   for (Connection* connection : workspace_.connections) {
     connection->stop();
+  }
+  for (Relay* relay : workspace_.relays) {
+    relay->close();
   }
   keep_running.reset();
   io_.run_for(drain_time_max);
@@ -91,7 +140,13 @@ void Worker::serve(const AcceptedSocket& accepted) {
   Transport transport(std::move(socket), accepted.listener_info.uses_tls
                                              ? context.credentials.tls_context()
                                              : nullptr);
-  std::make_shared<Connection>(std::move(transport), accepted.listener_info, workspace_)->start();
+  const ListenerInfo& listener = accepted.listener_info;
+  if (context.cluster != nullptr && !listener.is_replica_port &&
+      !workspace_.gate->cluster()->is_open()) {
+    std::make_shared<Relay>(std::move(transport), listener, workspace_)->start();
+  } else {
+    std::make_shared<Connection>(std::move(transport), listener, workspace_)->start();
+  }
 }
 
 void Worker::check_timeouts() {
@@ -100,6 +155,9 @@ void Worker::check_timeouts() {
     // A connection that closes here stays in the set until its pending wait has ended.
     for (Connection* connection : workspace_.connections) {
       connection->check_timeouts();
+    }
+    for (Relay* relay : workspace_.relays) {
+      relay->check_timeouts();
     }
   }
 }

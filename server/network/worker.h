@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <optional>
 #include <thread>
@@ -30,6 +31,17 @@ class Worker {
   void tick();
   void stop();
 
+  // The rest are for a cluster's node.
+
+  // Serves a client that another node relays. The connections gauge must already count it.
+  void adopt(Transport transport);
+  enum class Dismissal : uint8_t { relays, relays_and_replica_readers, connections };
+  void dismiss(Dismissal whom);
+  // Returns when the thread has done all that it was asked before.
+  void await_turn();
+  // Returns for how long the thread has left a tick unanswered.
+  replication::Time silence() const;
+
  private:
   void run();
   void serve(const AcceptedSocket& accepted);
@@ -41,6 +53,7 @@ class Worker {
   Workspace workspace_;
   size_t sweep_steps_left_ = 0;
   bool stopping_ = false;
+  std::atomic<replication::Time> ticked_at_{};  // This is 0 unless a tick is waiting.
   // Its handlers own the connections, so it must be destroyed before workspace_.
   asio::io_context io_{1};
   HandshakeQueue handshakes_{io_};

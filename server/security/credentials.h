@@ -18,19 +18,24 @@ class Credentials {
   bool requires_login() const { return login_options_.is_required(); }
   std::shared_ptr<const Users> users() const;
   TlsContext tls_context() const;
+  // This is null unless the nodes of a cluster use TLS.
+  TlsContext peer_tls_context() const;
 
   // These functions read the files again and log the result. If a file is invalid, they keep the
   // old contents and return false. Existing connections are not affected.
   bool reload_users();
   bool reload_certificates();
+  bool reload_peer_certificates();
 
  private:
   const LoginOptions login_options_;
   const TlsOptions tls_options_;
+  const ClusterOptions cluster_options_;
 
-  mutable std::mutex mutex_;  // Guards users_ and tls_context_.
+  mutable std::mutex mutex_;  // This guards the members below.
   std::shared_ptr<const Users> users_;
   TlsContext tls_context_;
+  TlsContext peer_tls_context_;
 };
 
 }  // namespace saekin::server

@@ -14,6 +14,8 @@ using TlsContext = std::shared_ptr<ssl_ctx_st>;
 
 // Throws std::runtime_error, naming the option or file that caused the error.
 TlsContext load_tls_context(const TlsOptions& options);
+// Does the same for the links between a cluster's nodes. Both sides must show a certificate.
+TlsContext load_peer_tls_context(const ClusterOptions& options);
 
 // Returns the text of the first error in this thread's OpenSSL error queue, and clears the queue.
 std::string take_tls_error();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -57,8 +58,59 @@ struct TlsOptions {
 
 enum class LogFormat : uint8_t { text, json };
 
-// `check`, `back_up` and `salvage` operate on the data folder.
-enum class Job : uint8_t { serve, ask_health, check, back_up, salvage };
+enum class Job : uint8_t {
+  serve,
+  ask_health,
+  // These operate on the data folder.
+  check,
+  back_up,
+  salvage,
+  // These operate on a cluster.
+  cluster_status,
+  switchover,
+  set_min_copies,
+  force_leader,
+};
+
+inline constexpr uint16_t default_peer_port = 11311;
+
+struct HostAndPort {
+  std::string host;
+  uint16_t port = 0;
+};
+
+struct ClusterOptions {
+  std::string name;  // If this is empty, the server is a single node.
+  std::string node;
+  bool creates = false;
+  bool changes_rules = false;
+  size_t min_copies = 2;
+  std::chrono::milliseconds failover_timeout{2000};
+  uint64_t backlog_bytes = uint64_t{1024} * mebibyte;
+  std::optional<uint16_t> replica_port;
+
+  std::vector<std::string> etcd_urls;
+  std::string etcd_auth_file;
+  std::string etcd_ca_file;
+  std::string etcd_cert_file;
+  std::string etcd_key_file;
+
+  HostAndPort peer_listen{"127.0.0.1", default_peer_port};
+  HostAndPort peer_advertise;
+  std::string advertised_host;
+  std::string peer_ca_file;
+  std::string peer_cert_file;
+  std::string peer_key_file;
+  bool is_insecure = false;
+
+  // These are the arguments of the jobs.
+  std::string successor;
+  size_t new_min_copies = 0;
+  uint32_t forced_term = 0;
+
+  bool is_enabled() const { return !name.empty(); }
+  bool uses_tls() const { return !peer_cert_file.empty(); }
+};
 
 struct MetricsOptions {
   std::optional<uint16_t> port;
@@ -96,6 +148,7 @@ struct Options {
   storage::SyncPolicy sync_policy = storage::SyncPolicy::second;
   bool may_drop_rules = false;
   std::string copy_dir;  // The destination of a backup or a salvage.
+  ClusterOptions cluster;
 
   LoginOptions login;
   TlsOptions tls;

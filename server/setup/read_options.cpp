@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "server/setup/cluster_options.h"
 #include "server/setup/command_line.h"
 #include "server/setup/config_file.h"
 #include "server/setup/extended.h"
@@ -138,6 +139,15 @@ void choose_job(const Settings& settings, Options& options) {
       (job == Job::check ? options.data_dir : options.copy_dir) = setting->value;
     }
   }
+  for (const auto& [name, job] : {std::pair{"cluster-status", Job::cluster_status},
+                                  {"switchover", Job::switchover},
+                                  {"set-min-copies", Job::set_min_copies},
+                                  {"force-leader", Job::force_leader}}) {
+    const Setting* const setting = find_setting(settings, name);
+    if (setting != nullptr && std::exchange(options.job, job) != Job::serve) {
+      throw std::runtime_error(setting->origin + " cannot be given with another command");
+    }
+  }
   for (const char* const name : {"fsync", "drop-rules", "backup-to", "salvage-to"}) {
     if (const Setting* const setting = find_setting(settings, name);
         setting != nullptr && options.data_dir.empty()) {
@@ -196,7 +206,9 @@ std::optional<Options> read_options(std::vector<std::string> arguments,
   // A file of settings that names the rules must not make a check load all the data.
   const bool checks_by_rules =
       options.job == Job::check && find_setting(flags->settings, "rules") != nullptr;
-  if ((options.job == Job::serve || checks_by_rules) && !options.rules_file.empty()) {
+  complete_cluster_options(options);
+  const bool needs_rules = options.job == Job::serve || options.job == Job::force_leader;
+  if ((needs_rules || checks_by_rules) && !options.rules_file.empty()) {
     options.rules = read_rules_file(options.rules_file);
   }
   if (options.job != Job::serve) {

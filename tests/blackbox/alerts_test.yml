@@ -28,3 +28,22 @@ tests:
       - expr: count by (instance) (ALERTS{alertstate="firing"})
         eval_time: 20m
         exp_samples: [{labels: '{instance="b"}', value: 6}]
+
+  # The cluster "good" is healthy, and the cluster "bad" has every fault.
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="good",instance="a"}', values: 1x30}
+      - {series: 'up{job="bad",instance="a"}', values: 1x30}
+      - {series: 'up{job="bad",instance="b"}', values: 0x30}
+      - {series: 'saekin_cluster_role{job="good",instance="a",role="leader"}', values: 1x30}
+      - {series: 'saekin_cluster_role{job="bad",instance="a",role="leader"}', values: 1x30}
+      - {series: 'saekin_cluster_ready{job="good",instance="a"}', values: 1x30}
+      - {series: 'saekin_cluster_ready{job="bad",instance="a"}', values: 0x30}
+      - {series: 'saekin_in_sync_copies{job="good",instance="a"}', values: 1x30}
+      - {series: 'saekin_in_sync_copies{job="bad",instance="a"}', values: 1x30}
+      - {series: 'saekin_etcd_reachable{job="good",instance="a"}', values: 1x30}
+      - {series: 'saekin_etcd_reachable{job="bad",instance="a"}', values: 0x30}
+    promql_expr_test:
+      - expr: count by (job) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{job="bad"}', value: 3}]

@@ -4,6 +4,7 @@ import pwd
 import pytest
 from certificates import Authority
 from processes import BUILD, Server, free_port, is_listening
+from replication.cluster import Cluster
 
 
 @pytest.fixture
@@ -40,6 +41,14 @@ def client(saekin):
 @pytest.fixture
 def text(saekin):
     return saekin.connect_text()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """Provides three nodes and an etcd, none of which is running yet."""
+    made = Cluster(tmp_path)
+    yield made
+    made.close()
 
 
 @pytest.fixture(scope="session")

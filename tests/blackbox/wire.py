@@ -71,12 +71,12 @@ def sasl_plain(user, password):
 
 
 class Connection:
-    def __init__(self, address, tls=None):
+    def __init__(self, address, tls=None, timeout=TIMEOUT_SECONDS):
         if isinstance(address, tuple):
-            self.socket = socket.create_connection(address, TIMEOUT_SECONDS)
+            self.socket = socket.create_connection(address, timeout)
         else:
             self.socket = socket.socket(socket.AF_UNIX)
-            self.socket.settimeout(TIMEOUT_SECONDS)
+            self.socket.settimeout(timeout)
             self.socket.connect(str(address))
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_hostname="localhost")

@@ -73,7 +73,8 @@ Served BinaryDialect::run(const Request& request, const storage::Key& key, Conte
     has_met_hello_ = true;
     return {.pause = Pause::turn_over};
   }
-  if (!may_run(request, context.executor.principal())) {
+  if (!may_run(request, context.executor.principal()) ||
+      context.executor.access() == Access::map_only) {
     return {.pause = Pause::finished, .complaint = reject(request, output)};
   }
   if (is_login(request) && context.credentials.requires_login()) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "server/dialects/listener_info.h"
+#include "server/replication/view.h"
 #include "server/setup/options.h"
 
 namespace saekin::server {
@@ -17,12 +18,15 @@ class Bucket {
  public:
   static constexpr uint16_t vbuckets = 1024;
 
-  explicit Bucket(const Options& options);
+  // `cluster` is null on a single node.
+  explicit Bucket(const Options& options, const replication::ClusterView* cluster = nullptr);
 
   const std::string& name() const { return options_.bucket; }
   uint64_t uuid() const { return uuid_; }
 
-  // Describes a cluster of this one node, at the address through which the client has connected.
+  // Returns the map of the nodes, in which the leader has every vbucket. A single node, and a
+  // cluster behind one address, appear as one node at the address through which the client has
+  // connected.
   std::string cluster_config(const ListenerInfo& listener_info, bool is_selected) const;
 
   uint64_t last_sequence_number() const { return last_sequence_number_; }
@@ -30,6 +34,7 @@ class Bucket {
 
  private:
   const Options& options_;
+  const replication::ClusterView* const cluster_;
   const uint64_t uuid_;
   std::atomic<uint64_t> last_sequence_number_{0};
 };

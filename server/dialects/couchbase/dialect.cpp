@@ -33,7 +33,7 @@ void run_request(const Exchange& exchange, const storage::Key& key) {
     exchange.fail(error);
   } else if (!needs_bucket(request.command)) {
     handle_connection_request(exchange);
-  } else if (request.vbucket >= Bucket::vbuckets) {
+  } else if (request.vbucket >= Bucket::vbuckets || context.executor.access() == Access::map_only) {
     exchange.reply({.status = Status::not_my_vbucket,
                     .value = context.bucket.cluster_config(client.listener_info, true),
                     .is_json = true});

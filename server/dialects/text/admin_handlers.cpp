@@ -123,6 +123,9 @@ void handle_shutdown(const TextExchange& exchange) {
   if (!exchange.context.options.allows_shutdown) {
     return exchange.reply("ERROR: shutdown not enabled");
   }
+  if (exchange.context.executor.access() != Access::full) {
+    return exchange.reply("ERROR: shutdown is not relayed, and is not taken on the replica port");
+  }
   spdlog::info("{} has asked for a shutdown", name_of_client(exchange));
   kill(getpid(), SIGTERM);
 }

@@ -1,0 +1,17 @@
+// The commands with which an operator examines and changes a cluster. Each throws
+// std::runtime_error if it fails.
+
+#pragma once
+
+#include <ostream>
+
+#include "server/setup/options.h"
+
+namespace saekin::server {
+
+void run_cluster_job(const Options& options, std::ostream& out);
+
+// Asks the node that the options describe whether it is ready, as /ready would say.
+void check_readiness(const Options& options);
+
+}  // namespace saekin::server

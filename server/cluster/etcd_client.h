@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "server/replication/state.h"
+#include "server/replication/view.h"
+#include "server/setup/options.h"
+
+namespace saekin::server {
+
+// Reads and changes a cluster's keys through etcd's JSON gateway. A call blocks, and tries the URLs
+// in turn for half a second each. If none answers, it throws std::runtime_error with the causes.
+// Not thread-safe.
+class EtcdClient {
+ public:
+  struct Contents {
+    std::optional<replication::State> state;
+    std::vector<replication::NodeAddress> nodes;  // These are sorted by name.
+    bool was_swapped = false;
+  };
+
+  // Throws std::runtime_error if the login file is not valid.
+  explicit EtcdClient(const ClusterOptions& options);
+
+  Contents read();
+  // Returns the contents after the swap. If this throws, the swap may still be applied later.
+  Contents swap(const std::optional<replication::State>& expected, const replication::State& next);
+  void register_node(const replication::NodeAddress& address);
+
+ private:
+  struct Reply {
+    long status;
+    std::string body;
+  };
+
+  nlohmann::json range_of_keys() const;
+  Contents contents_in(const nlohmann::json& range) const;
+  nlohmann::json call(const std::string& method, const nlohmann::json& request);
+  nlohmann::json call_at(const std::string& url, const std::string& method,
+                         const std::string& body);
+  Reply post(const std::string& url, const std::string& body, const std::string& token);
+
+  const ClusterOptions options_;
+  const std::string prefix_;
+  std::string login_request_;  // This is empty if etcd needs no login.
+  std::string token_;
+  size_t url_index_ = 0;  // This URL answered last.
+  const std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+}  // namespace saekin::server

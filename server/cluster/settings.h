@@ -1,0 +1,18 @@
+// Translates the server's options for the protocol and for the data folder.
+
+#pragma once
+
+#include "server/replication/self.h"
+#include "server/setup/options.h"
+#include "storage/recovery/data_folder.h"
+
+namespace saekin::server {
+
+replication::Config protocol_config_of(const Options& options);
+
+// Says what a node's load may do. A load under new rules rewrites the folder, so this first asks
+// etcd whether those are the cluster's.
+storage::DataFolder::ClusterConfig load_config_of(const Options& options,
+                                                  const replication::Membership& membership);
+
+}  // namespace saekin::server

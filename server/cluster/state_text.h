@@ -1,0 +1,20 @@
+// The JSON in which etcd holds a cluster's state and its nodes' addresses. An id is a string of hex
+// digits, because many tools lose the last bits of a large number.
+
+#pragma once
+
+#include <string>
+
+#include "server/replication/state.h"
+#include "server/replication/view.h"
+
+namespace saekin::server {
+
+std::string encode_state(const replication::State& state);
+std::string encode_address(const replication::NodeAddress& address);
+
+// These two throw std::runtime_error if the text is malformed or out of range.
+replication::State decode_state(const std::string& text);
+replication::NodeAddress decode_address(const std::string& node, const std::string& text);
+
+}  // namespace saekin::server
