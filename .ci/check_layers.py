@@ -38,7 +38,7 @@ LAYERS = {
     "server/replication server/execute server/dialects",
     "server/monitoring": "asio protocol server/setup server/security server/execute "
     "server/replication server/network",
-    "server/cluster": "asio storage/base storage/journal storage/schema storage/recovery "
+    "server/cluster": "asio protocol storage/base storage/journal storage/schema storage/recovery "
     "storage/replica server/replication server/setup server/security server/durability "
     "server/network",
     "server": "asio storage storage/base storage/journal server/replication server/setup "

@@ -5,7 +5,7 @@ FROM ${BASE} AS build
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       g++ cmake ninja-build libabsl-dev libasio-dev libboost-dev libcli11-dev libfmt-dev libisal-dev \
-      libcurl4-openssl-dev liblzma-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libutf8proc-dev \
+      liblzma-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libutf8proc-dev \
       libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 WORKDIR /source
 COPY CMakeLists.txt CMakePresets.json ./
@@ -23,7 +23,7 @@ FROM ${BASE}
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       libabsl20220623 libisal2 libprometheus-cpp-core1.0 libsimdjson14 libspdlog1.10 libssl3 \
-      libcurl4 libtomlplusplus3 libutf8proc2 busybox \
+      libtomlplusplus3 libutf8proc2 busybox \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin memcache \
  && install -d -o 11211 -g 11211 -m 700 /data \

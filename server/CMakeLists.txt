@@ -50,6 +50,7 @@ add_library(saekin_server STATIC
   monitoring/metrics_port.cpp
   network/buffer_budget.cpp
   network/connection.cpp
+  network/http_client.cpp
   network/http_exchange.cpp
   network/http_server.cpp
   network/listener.cpp
@@ -87,7 +88,7 @@ add_library(saekin_server STATIC
 group_by_folder(saekin_server)
 target_link_libraries(saekin_server
   PUBLIC saekin_protocol saekin_replication saekin_storage
-  PRIVATE absl::strings asio CLI11::CLI11 CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::SSL
+  PRIVATE absl::strings asio CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL
     prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus ${ISAL_LIBRARY})
 target_compile_definitions(saekin_server PUBLIC SAEKIN_VERSION="${PROJECT_VERSION}")
 

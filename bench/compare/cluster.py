@@ -112,7 +112,7 @@ def _rate_with_snapshots(this: Round, server: Server, get_percent: int) -> float
 
 
 def _longest_pause(cluster: Cluster, strike: Callable[[Cluster], None]) -> float:
-    """Writes through the last node all the time, from before the fault until writes have resumed."""
+    """Writes through the last node without a break, from before the fault until it is over."""
     times: list[float] = []
     striking = threading.Timer(0.5, strike, [cluster])
     striking.start()

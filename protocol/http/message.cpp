@@ -37,18 +37,12 @@ std::string path_in(std::string target) {
   return target;
 }
 
-}  // namespace
-
-Parsing parse_request(std::string_view bytes, Request& request) {
-  beast::request_parser<beast::string_body> parser;
+Parsing parse(std::string_view bytes, uint32_t bytes_max, auto& parser) {
   parser.eager(true);
-  parser.header_limit(request_bytes_max);
-  parser.body_limit(request_bytes_max);
+  parser.header_limit(bytes_max);
+  parser.body_limit(bytes_max);
   boost::system::error_code error;
-  // A script or a person may end lines with LF alone, which the parser does not accept.
-  const std::string text =
-      absl::StrReplaceAll(std::string(bytes), {{"\r\n", "\r\n"}, {"\n", "\r\n"}});
-  parser.put(boost::asio::const_buffer(text.data(), text.size()), error);
+  parser.put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);
 
   if (error == beast::error::header_limit || error == beast::error::body_limit) {
     return Parsing::too_large;
@@ -57,7 +51,20 @@ Parsing parse_request(std::string_view bytes, Request& request) {
     return Parsing::malformed;
   }
   if (!parser.is_done()) {
-    return bytes.size() < request_bytes_max ? Parsing::incomplete : Parsing::too_large;
+    return bytes.size() < bytes_max ? Parsing::incomplete : Parsing::too_large;
+  }
+  return Parsing::complete;
+}
+
+}  // namespace
+
+Parsing parse_request(std::string_view bytes, Request& request) {
+  // A script or a person may end lines with LF alone, which the parser does not accept.
+  const std::string text =
+      absl::StrReplaceAll(std::string(bytes), {{"\r\n", "\r\n"}, {"\n", "\r\n"}});
+  beast::request_parser<beast::string_body> parser;
+  if (const Parsing result = parse(text, request_bytes_max, parser); result != Parsing::complete) {
+    return result;
   }
   request.method = std::string(parser.get().method_string());
   request.path = path_in(std::string(parser.get().target()));
@@ -78,6 +85,30 @@ std::string encode_response(const Response& response, const Request& request) {
   std::ostringstream text;
   text << message.base() << (request.method == "HEAD" ? "" : response.body);
   return text.str();
+}
+
+std::string encode_post(const Post& post, const std::string& host) {
+  constexpr unsigned version = 11;
+  beast::request<beast::string_body> message(beast::verb::post, post.path, version);
+  message.set(beast::field::host, host);
+  message.set(beast::field::content_type, "application/json");
+  if (!post.authorization.empty()) {
+    message.set(beast::field::authorization, post.authorization);
+  }
+  message.content_length(post.body.size());
+
+  std::ostringstream text;
+  text << message.base() << post.body;
+  return text.str();
+}
+
+Parsing parse_response(std::string_view bytes, Response& response) {
+  beast::response_parser<beast::string_body> parser;
+  const Parsing result = parse(bytes, response_bytes_max, parser);
+  if (result == Parsing::complete) {
+    response = {static_cast<Status>(parser.get().result_int()), std::move(parser.get().body())};
+  }
+  return result;
 }
 
 }  // namespace saekin::protocol::http

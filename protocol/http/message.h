@@ -1,4 +1,5 @@
-// The part of HTTP/1.1 that the metrics port needs. Boost.Beast parses and writes the messages.
+// The part of HTTP/1.1 that the metrics port and the client of etcd need. Boost.Beast parses and
+// writes the messages.
 
 #pragma once
 
@@ -13,6 +14,7 @@ namespace saekin::protocol::http {
 
 // A request may have this many bytes, including its body.
 inline constexpr size_t request_bytes_max = size_t{16} * 1024;
+inline constexpr size_t response_bytes_max = size_t{1024} * 1024;
 
 enum class Status : uint16_t {
   ok = 200,
@@ -32,6 +34,13 @@ struct Request {
   std::string password;
 };
 
+// A request that this side sends. Its body is JSON.
+struct Post {
+  std::string path;
+  std::string body;
+  std::string authorization{};
+};
+
 struct Response {
   Status status = Status::ok;
   std::string body{};
@@ -46,5 +55,9 @@ Parsing parse_request(std::string_view bytes, Request& request);
 
 // The response tells the client that the connection ends. The answer to HEAD has no body.
 std::string encode_response(const Response& response, const Request& request);
+
+std::string encode_post(const Post& post, const std::string& host);
+// Fills in the status and the body, and only if the response is complete.
+Parsing parse_response(std::string_view bytes, Response& response);
 
 }  // namespace saekin::protocol::http

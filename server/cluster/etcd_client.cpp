@@ -1,7 +1,6 @@
 #include "server/cluster/etcd_client.h"
 
 #include <absl/strings/escaping.h>
-#include <curl/curl.h>
 
 #include <stdexcept>
 
@@ -15,11 +14,9 @@ namespace saekin::server {
 namespace {
 
 using nlohmann::json;
+namespace http = protocol::http;
 
-constexpr long milliseconds_per_attempt = 500;
-constexpr size_t reply_bytes_max = mebibyte;
-constexpr long http_ok = 200;
-constexpr long http_unauthorized = 401;
+constexpr std::chrono::milliseconds attempt_time_max{500};
 
 std::string in_base64(const std::string& bytes) {
   return absl::Base64Escape(bytes);
@@ -29,11 +26,6 @@ std::string bytes_in(const json& pair, const char* name) {
   std::string bytes;
   absl::Base64Unescape(pair.value(name, ""), &bytes);
   return bytes;
-}
-
-size_t collect(char* bytes, size_t /*size*/, size_t count, void* body) {
-  std::string& text = *static_cast<std::string*>(body);
-  return text.append(bytes, count).size() <= reply_bytes_max ? count : 0;
 }
 
 std::string login_request_from(const std::string& path) {
@@ -46,15 +38,16 @@ std::string login_request_from(const std::string& path) {
   return json{{"name", line.substr(0, colon)}, {"password", line.substr(colon + 1)}}.dump();
 }
 
-json parse_reply(long status, const std::string& body) {
+json parse_reply(const http::Response& response) {
+  const std::string& body = response.body;
   constexpr size_t quoted_bytes_max = 200;
   const json reply = json::parse(body, nullptr, /*allow_exceptions=*/false);
-  if (status == http_ok && reply.contains("header")) {
+  if (response.status == http::Status::ok && reply.contains("header")) {
     return reply;
   }
   const bool has_message = reply.contains("message") && reply["message"].is_string();
   const std::string words = has_message ? reply["message"].get<std::string>() : body;
-  throw std::runtime_error("HTTP " + std::to_string(status) + ' ' +
+  throw std::runtime_error("HTTP " + std::to_string(static_cast<int>(response.status)) + ' ' +
                            storage::quote(words.substr(0, quoted_bytes_max)));
 }
 
@@ -70,26 +63,11 @@ auto interpret(auto read_reply) {
 }  // namespace
 
 EtcdClient::EtcdClient(const ClusterOptions& options)
-    : options_(options),
-      prefix_("/saekin/" + options.name + '/'),
+    : prefix_("/saekin/" + options.name + '/'),
       login_request_(options.etcd_auth_file.empty() ? ""
-                                                    : login_request_from(options.etcd_auth_file)),
-      curl_(curl_easy_init(), curl_easy_cleanup) {
-  CURL* const curl = curl_.get();
-  if (curl == nullptr) {
-    throw std::bad_alloc();
-  }
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-  curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, milliseconds_per_attempt);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-  for (const auto& [option, file] : {std::pair{CURLOPT_CAINFO, &options_.etcd_ca_file},
-                                     {CURLOPT_SSLCERT, &options_.etcd_cert_file},
-                                     {CURLOPT_SSLKEY, &options_.etcd_key_file}}) {
-    if (!file->empty()) {
-      curl_easy_setopt(curl, option, file->c_str());
-    }
+                                                    : login_request_from(options.etcd_auth_file)) {
+  for (const Url& url : options.etcd_urls) {
+    servers_.emplace_back(url, url.uses_tls ? load_etcd_tls_context(options) : nullptr);
   }
 }
 
@@ -149,51 +127,34 @@ EtcdClient::Contents EtcdClient::contents_in(const json& range) const {
 json EtcdClient::call(const std::string& method, const json& request) {
   const std::string body = request.dump();
   std::string failures;
-  for (size_t attempts = 0; attempts < options_.etcd_urls.size(); ++attempts) {
-    const std::string& url = options_.etcd_urls[url_index_];
+  for (size_t attempts = 0; attempts < servers_.size(); ++attempts) {
+    HttpClient& server = servers_[server_index_];
     try {
-      return interpret([&] { return call_at(url, method, body); });
+      return interpret([&] { return call_at(server, method, body); });
     } catch (const std::runtime_error& error) {
-      failures += (failures.empty() ? "" : "; ") + url + ": " + error.what();
+      failures += (failures.empty() ? "" : "; ") + server.url().text() + ": " + error.what();
     }
-    url_index_ = (url_index_ + 1) % options_.etcd_urls.size();
+    server_index_ = (server_index_ + 1) % servers_.size();
   }
   throw std::runtime_error("cannot use etcd at " + failures);
 }
 
 // A token ends when etcd restarts, and when its users change.
-json EtcdClient::call_at(const std::string& url, const std::string& method,
-                         const std::string& body) {
-  Reply reply{http_unauthorized, ""};
+json EtcdClient::call_at(HttpClient& server, const std::string& method, const std::string& body) {
+  http::Response response{http::Status::unauthorized};
   if (login_request_.empty() || !token_.empty()) {
-    reply = post(url + "/v3/" + method, body, token_);
+    response = server.post({"/v3/" + method, body, token_}, attempt_time_max);
   }
-  if (!login_request_.empty() && reply.status == http_unauthorized) {
-    const Reply login = post(url + "/v3/auth/authenticate", login_request_, "");
-    token_ = parse_reply(login.status, login.body).at("token").get<std::string>();
-    reply = post(url + "/v3/" + method, body, token_);
+  if (!login_request_.empty() && response.status == http::Status::unauthorized) {
+    const http::Response login =
+        server.post({"/v3/auth/authenticate", login_request_}, attempt_time_max);
+    token_ = parse_reply(login).at("token").get<std::string>();
+    response = server.post({"/v3/" + method, body, token_}, attempt_time_max);
   }
-  if (reply.status != http_ok) {
+  if (response.status != http::Status::ok) {
     token_.clear();
   }
-  return parse_reply(reply.status, reply.body);
-}
-
-EtcdClient::Reply EtcdClient::post(const std::string& url, const std::string& body,
-                                   const std::string& token) {
-  CURL* const curl = curl_.get();
-  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
-      curl_slist_append(nullptr, ("Authorization: " + token).c_str()), curl_slist_free_all);
-  Reply reply{};
-  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, token.empty() ? nullptr : headers.get());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.c_str());
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply.body);
-  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
-    throw std::runtime_error(curl_easy_strerror(code));
-  }
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
-  return reply;
+  return parse_reply(response);
 }
 
 }  // namespace saekin::server

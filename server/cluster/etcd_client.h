@@ -1,12 +1,13 @@
 #pragma once
 
-#include <memory>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "server/network/http_client.h"
 #include "server/replication/state.h"
 #include "server/replication/view.h"
 #include "server/setup/options.h"
@@ -24,7 +25,7 @@ class EtcdClient {
     bool was_swapped = false;
   };
 
-  // Throws std::runtime_error if the login file is not valid.
+  // Throws std::runtime_error if the login file or a TLS file is not valid.
   explicit EtcdClient(const ClusterOptions& options);
 
   Contents read();
@@ -33,24 +34,16 @@ class EtcdClient {
   void register_node(const replication::NodeAddress& address);
 
  private:
-  struct Reply {
-    long status;
-    std::string body;
-  };
-
   nlohmann::json range_of_keys() const;
   Contents contents_in(const nlohmann::json& range) const;
   nlohmann::json call(const std::string& method, const nlohmann::json& request);
-  nlohmann::json call_at(const std::string& url, const std::string& method,
-                         const std::string& body);
-  Reply post(const std::string& url, const std::string& body, const std::string& token);
+  nlohmann::json call_at(HttpClient& server, const std::string& method, const std::string& body);
 
-  const ClusterOptions options_;
   const std::string prefix_;
   std::string login_request_;  // This is empty if etcd needs no login.
   std::string token_;
-  size_t url_index_ = 0;  // This URL answered last.
-  const std::unique_ptr<void, void (*)(void*)> curl_;
+  std::deque<HttpClient> servers_;
+  size_t server_index_ = 0;  // This server answered last.
 };
 
 }  // namespace saekin::server

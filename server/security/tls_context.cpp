@@ -113,6 +113,24 @@ TlsContext load_peer_tls_context(const ClusterOptions& options) {
   return owner;
 }
 
+TlsContext load_etcd_tls_context(const ClusterOptions& options) {
+  ERR_clear_error();
+  TlsContext owner(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  SSL_CTX* const context = owner.get();
+  check_tls_call(context != nullptr ? 1 : 0, "--etcd", "OpenSSL");
+  if (!options.etcd_cert_file.empty()) {
+    load_identity(context, {"--etcd-cert", options.etcd_cert_file},
+                  {"--etcd-key", options.etcd_key_file});
+  }
+  const std::string& authorities = options.etcd_ca_file;
+  check_tls_call(authorities.empty() ? SSL_CTX_set_default_verify_paths(context)
+                                     : SSL_CTX_load_verify_file(context, authorities.c_str()),
+                 "--etcd-ca", authorities);
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  ERR_clear_error();
+  return owner;
+}
+
 std::string take_tls_error() {
   const unsigned long error = ERR_get_error();
   ERR_clear_error();

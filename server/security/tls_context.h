@@ -16,6 +16,8 @@ using TlsContext = std::shared_ptr<ssl_ctx_st>;
 TlsContext load_tls_context(const TlsOptions& options);
 // Does the same for the links between a cluster's nodes. Both sides must show a certificate.
 TlsContext load_peer_tls_context(const ClusterOptions& options);
+// Does the same for the client of etcd. Without --etcd-ca, it trusts the system's authorities.
+TlsContext load_etcd_tls_context(const ClusterOptions& options);
 
 // Returns the text of the first error in this thread's OpenSSL error queue, and clears the queue.
 std::string take_tls_error();

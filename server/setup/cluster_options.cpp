@@ -52,13 +52,18 @@ std::string parse_cluster_name(std::string_view text) {
   return std::string(text);
 }
 
-std::vector<std::string> parse_etcd_urls(std::string_view text) {
-  std::vector<std::string> urls = split(text, ", ");
-  for (std::string& url : urls) {
+std::vector<Url> parse_etcd_urls(std::string_view text) {
+  std::vector<Url> urls;
+  for (std::string url : split(to_lower(text), ", ")) {
     url.erase(url.find_last_not_of('/') + 1);
-    if (!to_lower(url).starts_with("http://") && !to_lower(url).starts_with("https://")) {
+    const bool uses_tls = url.starts_with("https://");
+    const std::string authority = url.substr(url.find_last_of('/') + 1);
+    if (url != Url{uses_tls, authority, {}}.text() || authority.find('@') != std::string::npos) {
       throw std::invalid_argument("expected URLs such as http://127.0.0.1:2379, joined by commas");
     }
+    const ListenAddress address = parse_addresses(authority).front();
+    const uint16_t port = address.port.value_or(uses_tls ? 443 : 80);
+    urls.push_back({uses_tls, authority, {address.host, port}});
   }
   return urls;
 }

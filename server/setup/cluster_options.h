@@ -11,7 +11,7 @@ namespace saekin::server {
 
 // These parse the values of a cluster's options, and throw as the functions of values.h do.
 std::string parse_cluster_name(std::string_view text);
-std::vector<std::string> parse_etcd_urls(std::string_view text);
+std::vector<Url> parse_etcd_urls(std::string_view text);
 HostAndPort parse_peer_address(std::string_view text);
 std::chrono::milliseconds parse_failover_timeout(std::string_view text);
 

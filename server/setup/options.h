@@ -79,6 +79,14 @@ struct HostAndPort {
   uint16_t port = 0;
 };
 
+struct Url {
+  bool uses_tls = false;
+  std::string authority;  // This is the host and the port, as they were written.
+  HostAndPort address;
+
+  std::string text() const { return (uses_tls ? "https://" : "http://") + authority; }
+};
+
 struct ClusterOptions {
   std::string name;  // If this is empty, the server is a single node.
   std::string node;
@@ -89,7 +97,7 @@ struct ClusterOptions {
   uint64_t backlog_bytes = uint64_t{1024} * mebibyte;
   std::optional<uint16_t> replica_port;
 
-  std::vector<std::string> etcd_urls;
+  std::vector<Url> etcd_urls;
   std::string etcd_auth_file;
   std::string etcd_ca_file;
   std::string etcd_cert_file;

@@ -13,6 +13,7 @@ from replication.shoppers import await_equal_items, items_of
 from wire import Op, Status, TextClient, frame, sasl_plain, store, timed
 
 NOT_MY_VBUCKET = 7
+LONE_NODE = "--cluster c --etcd http://127.0.0.1:1 --node n --data-dir d"
 
 
 def test_a_client_may_use_any_node(cluster):
@@ -30,7 +31,8 @@ def test_a_client_may_use_any_node(cluster):
     text.socket.shutdown(socket.SHUT_WR)
     assert text.stream.read() == b"STORED\r\nVALUE k 0 1\r\nv\r\nEND\r\n"
 
-    statuses = [[node.get(path)[0] for path in ("/leader", "/replica", "/ready")] for node in (leader, other)]
+    paths = ["/leader", "/replica", "/ready"]
+    statuses = [[node.get(path)[0] for path in paths] for node in (leader, other)]
     assert statuses == [[200, 503, 200], [503, 200, 200]]
     assert [node.metric('cluster_role{role="leader"}') for node in (leader, other)] == [1, 0]
     assert run(BUILD / "saekin", *other.own_flags(), "--health").stdout == "healthy\n"
@@ -79,7 +81,8 @@ def test_a_couchbase_client_is_sent_to_the_leader(cluster):
     reply = bucket.call(store(b"k", b"v"))
     config = json.loads(reply.value)
     assert reply.status == NOT_MY_VBUCKET and config["revEpoch"] == 1
-    assert [node["services"]["kv"] for node in config["nodesExt"]] == [n.port for n in cluster.nodes]
+    ports = [node["services"]["kv"] for node in config["nodesExt"]]
+    assert ports == [node.port for node in cluster.nodes]
     assert config["vBucketServerMap"]["vBucketMap"] == [[0]] * 1024
 
     assert cluster.command("--switchover", follower.name).stdout == "b leads term 2\n"
@@ -278,7 +281,8 @@ def test_tls_and_logins_between_all_parts(cluster, authority, tmp_path):
     for command in "user add root:secret", "auth enable":
         cluster.etcd.control("--cacert", authority.own.certificate, *command.split())
     (tmp_path / "etcd-login").write_bytes(b"\xef\xbb\xbfroot:secret\r\n")
-    cluster.flags += ["--etcd-ca", authority.own.certificate, "--peer-ca", authority.own.certificate]
+    cluster.flags += ["--etcd-ca", authority.own.certificate]
+    cluster.flags += ["--peer-ca", authority.own.certificate]
     cluster.flags += ["--etcd-auth-file", tmp_path / "etcd-login", "-Y", users]
 
     def certified_as(name):
@@ -296,7 +300,8 @@ def test_tls_and_logins_between_all_parts(cluster, authority, tmp_path):
 
     cluster.etcd.kill()  # This ends its tokens.
     cluster.etcd.start()
-    wait_for(lambda: cluster.command(*certified_as("operator"), "--switchover", "b").returncode == 0)
+    switchover = [*certified_as("operator"), "--switchover", "b"]
+    wait_for(lambda: cluster.command(*switchover).returncode == 0)
     impostor.stop()
     impostor.start(*certified_as("another"))
     wait_for(lambda: "does not have the name of its --node" in impostor.log())
@@ -313,8 +318,10 @@ def test_tls_and_logins_between_all_parts(cluster, authority, tmp_path):
         ("--cluster c --etcd http://127.0.0.1:1", "give --node"),
         ("--cluster c --etcd http://127.0.0.1:1 --node n", "give --data-dir"),
         ("--cluster c --etcd http://127.0.0.1:1 --cluster-status", "cannot use etcd at"),
-        ("--cluster c --etcd http://127.0.0.1:1 --node n --data-dir d --peer-listen *", "--peer-adv"),
-        ("--cluster c --etcd http://127.0.0.1:1 --node n --data-dir d --peer-listen h", "--peer-ca"),
+        (f"{LONE_NODE} --peer-listen *", "--peer-adv"),
+        (f"{LONE_NODE} --peer-listen h", "--peer-ca"),
+        ("--cluster c --etcd http://127.0.0.1:1/v3", "expected URLs such as"),
+        ("--cluster c --etcd https://127.0.0.1:1 --etcd-ca none --cluster-status", "--etcd-ca"),
         ("--min-copies 17", "from 1 to 16"),
         ("--failover-timeout 0", "from 0.5 to 60"),
     ],

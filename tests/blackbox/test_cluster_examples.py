@@ -1,4 +1,4 @@
-"""Runs the examples of a cluster: the script behind `./dev cluster`, and HAProxy's configuration."""
+"""Runs the examples of a cluster: the script of `./dev cluster`, and the HAProxy configuration."""
 
 import os
 import re
@@ -25,7 +25,7 @@ def test_the_script_runs_a_cluster_that_survives_its_leader(tmp_path):
         environment = os.environ | {"SAEKIN_FIRST_PORT": str(first)}
         script = Server(command, tmp_path / "errors", stdout=output, env=environment)
     try:
-        script.await_start(lambda: "a: " in (text := (tmp_path / "output").read_text()) and "in sync: a, " in text)
+        script.await_start(lambda: "in sync: a, " in (tmp_path / "output").read_text())
         [status] = re.findall(r"^  (.* --cluster-status)$", (tmp_path / "output").read_text(), re.M)
         wait_for(lambda: run(*status.split()).stdout.count("in sync, follower, ready") == 2)
         assert script.connect(("127.0.0.1", first + 1)).set(b"k", b"v") == Status.OK
@@ -42,7 +42,8 @@ def test_haproxy_follows_the_leader(cluster, tmp_path):
     for node in cluster.nodes:
         address = f"127.0.0.1:{node.port} port {node.metrics_port}"
         config = config.replace(f"{node.name}:11211", address)
-    (tmp_path / "haproxy.cfg").write_text(config.replace("  parse-resolv-conf\n", "  nameserver none 127.0.0.1:1\n"))
+    config = config.replace("  parse-resolv-conf\n", "  nameserver none 127.0.0.1:1\n")
+    (tmp_path / "haproxy.cfg").write_text(config)
     leader = cluster.start()
     assert leader.connect().set(b"k", b"v") == Status.OK
     haproxy = Server(["/usr/sbin/haproxy", "-db", "-f", tmp_path / "haproxy.cfg"], tmp_path / "log")

@@ -24,7 +24,8 @@ FAILOVERS = int(os.environ.get("SAEKIN_TEST_FAILOVERS", 6))
 def preloaded(**variables):
     library = {"LD_PRELOAD": str(BUILD / "libfaulty_sync.so")}
     sanitizer = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
-    return os.environ | library | sanitizer | {name: str(value) for name, value in variables.items()}
+    as_text = {name: str(value) for name, value in variables.items()}
+    return os.environ | library | sanitizer | as_text
 
 
 def test_many_failovers_lose_nothing(cluster):

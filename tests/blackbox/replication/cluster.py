@@ -185,7 +185,8 @@ class Cluster:
 
     def common_flags(self):
         urls = ",".join(self.etcd_urls or self.etcd.urls)
-        return ["--cluster", "shop", "--etcd", urls, "--failover-timeout", self.timeout, *self.flags]
+        timeout = ["--failover-timeout", self.timeout]
+        return ["--cluster", "shop", "--etcd", urls, *timeout, *self.flags]
 
     def start(self):
         self.etcd.start()

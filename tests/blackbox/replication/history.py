@@ -1,7 +1,7 @@
 """Checks that the history of a list, or of a sequence, is linearizable.
 
-Every element is unique, so the final list gives the order of all the writes. No search is needed, and
-a write whose outcome is unknown has happened exactly if its element is there.
+Every element is unique, so the final list gives the order of all the writes. No search is needed,
+and a write whose outcome is unknown has happened exactly if its element is there.
 """
 
 import math
@@ -30,7 +30,8 @@ def find_fault_in_list(calls, final):
         if call.element is None:
             ranked.append((call, 2 * len(call.seen)))
         elif call.element in places:
-            if call.was_refused or (call.seen is not None and places[call.element] != len(call.seen)):
+            is_stale = call.seen is not None and places[call.element] != len(call.seen)
+            if call.was_refused or is_stale:
                 return f"a write should have failed: {call}"
             ranked.append((call, 2 * places[call.element] + 1))
         elif not call.was_refused and call.ended != math.inf:

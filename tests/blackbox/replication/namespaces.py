@@ -47,7 +47,8 @@ def _add_host(stack, number):
 def dropping(host, *matches):
     """Drops the packets that arrive at the host and meet one of the nftables expressions."""
     rules = "".join(f"{match} drop\n" for match in matches)
-    table = f"table inet faults {{\nchain input {{\ntype filter hook input priority 0\n{rules}}}\n}}\n"
+    chain = f"chain input {{\ntype filter hook input priority 0\n{rules}}}"
+    table = f"table inet faults {{\n{chain}\n}}\n"
     must_run("nft -f -", host.prefix, input=table)
     try:
         yield
