@@ -36,7 +36,7 @@ class File {
 // removed.
 class Folder {
  public:
-  enum class Access : uint8_t { read, write, create };
+  enum class Access : uint8_t { read, follow, write, create };
 
   virtual ~Folder() = default;
 
@@ -47,7 +47,8 @@ class Folder {
   // Returns how much more the disk can hold.
   virtual uint64_t free_bytes() const = 0;
 
-  // Access::create empties a file that already has the name.
+  // Access::follow reads a file that is still being written. Access::create empties a file that
+  // already has the name.
   virtual std::unique_ptr<File> open(const std::string& name, Access access) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;
   virtual void remove(const std::string& name) = 0;

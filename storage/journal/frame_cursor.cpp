@@ -17,7 +17,7 @@ constexpr size_t run_bytes_max = size_t{256} * 1024;
 FrameCursor::FrameCursor(Folder& folder, const FileName& name, uint64_t offset, Position position)
     : folder_(&folder),
       name_(name),
-      file_(folder.open(name.text(), Folder::Access::read)),
+      file_(folder.open(name.text(), Folder::Access::follow)),
       offset_(offset),
       position_(position) {}
 
@@ -98,7 +98,7 @@ void FrameCursor::open_next_file() {
   }
   const bool was_snapshot = name_.kind == FileName::Kind::snapshot;
   const FileName next{name_.generation + (was_snapshot ? 0 : 1), FileName::Kind::journal};
-  file_ = folder_->open(next.text(), Folder::Access::read);
+  file_ = folder_->open(next.text(), Folder::Access::follow);
   name_ = next;
   offset_ = sizeof(FileHeader);
   position_ = was_snapshot ? seal.end_position : position_;

@@ -46,6 +46,13 @@ class Descriptor {
   const int number_;
 };
 
+int flags_for(Folder::Access access) {
+  if (access == Folder::Access::create) {
+    return O_RDWR | O_CREAT | O_TRUNC;
+  }
+  return access == Folder::Access::write ? O_RDWR : O_RDONLY;
+}
+
 // Messages use the final name, because most errors happen after a file has been renamed.
 std::string final_name(const std::filesystem::path& name) {
   return name.extension() == ".partial" ? name.stem() : name;
@@ -53,8 +60,13 @@ std::string final_name(const std::filesystem::path& name) {
 
 class PosixFile final : public File {
  public:
-  PosixFile(const Descriptor& folder, const std::string& name, int flags)
-      : file_(folder.number(), name, folder.path() + '/' + final_name(name), flags) {}
+  PosixFile(const Descriptor& folder, const std::string& name, Folder::Access access)
+      : file_(folder.number(), name, folder.path() + '/' + final_name(name), flags_for(access)) {
+    // To read ahead of the writer, the kernel would fill the preallocated pages with zeros.
+    if (access == Folder::Access::follow) {
+      posix_fadvise(file_.number(), 0, 0, POSIX_FADV_RANDOM);
+    }
+  }
 
   uint64_t size() const override {
     struct stat status {};
@@ -146,8 +158,7 @@ class PosixFolder final : public Folder {
   }
 
   std::unique_ptr<File> open(const std::string& name, Access access) override {
-    const int flags = access == Access::create ? O_RDWR | O_CREAT | O_TRUNC : O_RDWR;
-    return std::make_unique<PosixFile>(folder_, name, access == Access::read ? O_RDONLY : flags);
+    return std::make_unique<PosixFile>(folder_, name, access);
   }
 
   void rename(const std::string& from, const std::string& to) override {
