@@ -7,6 +7,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/cluster/cluster_jobs.h"
 #include "server/server.h"
 #include "server/setup/daemon.h"
 #include "server/setup/process.h"
@@ -30,6 +31,9 @@ void serve(const Options& options) {
   Server::defer_signals();
   mallopt(M_ARENA_MAX, 4);           // Each arena keeps freed memory, and few requests allocate.
   Credentials credentials(options);  // This comes first, while root can still read its files.
+  if (options.cluster.changes_rules) {
+    check_change_of_rules(options);
+  }
   const size_t descriptors_wanted = descriptors_needed(options);
   const size_t descriptors = raise_descriptor_limit(descriptors_wanted);
   if (!options.run_as.empty()) {

@@ -131,7 +131,7 @@ void Cluster::take_relayed_client(LinkId link, const RelayRequest& request) {
   const bool is_serving = leader != nullptr && gate_.is_open() && leader->term() == request.term &&
                           node_.keeper().state()->cluster_id == request.cluster_id;
   if (!is_serving || parts_.gauges.connections >= parts_.options.connections_max) {
-    network_.send(link, Answer{is_serving ? "it has too many connections" : "it does not lead"});
+    network_.send(link, Answer{is_serving ? too_many_clients : "it does not lead"});
     network_.close(link);
   } else {
     network_.send(link, Answer());

@@ -22,6 +22,7 @@ namespace {
 using namespace replication;  // NOLINT(google-build-using-namespace)
 
 constexpr std::chrono::seconds time_to_answer{2};
+constexpr const char* no_answer = "no answer";
 constexpr int swap_attempts_max = 10;
 
 // Sends one request to a node's peer port, and returns its reply.
@@ -29,7 +30,7 @@ template <typename Reply>
 Reply ask_node(const ClusterOptions& options, const NodeAddress& address, const Message& request) {
   asio::io_context io;
   std::optional<Reply> reply;
-  std::string failure = "no answer";
+  std::string failure = no_answer;
   const auto on_message = [&](const Message& message) {
     if (const Reply* const expected = std::get_if<Reply>(&message)) {
       reply = *expected;
@@ -86,8 +87,28 @@ void print_status(const ClusterOptions& options, std::ostream& out) {
       options.name, state->term, state->leader.empty() ? "none" : state->leader,
       state->in_sync.size(), state->min_copies,
       std::chrono::duration<double>(state->timeout).count());
+  bool has_any_answer = false;
   for (const NodeAddress& address : cluster.nodes) {
-    out << describe_node(options, *state, address) << std::flush;
+    const std::string line = describe_node(options, *state, address);
+    has_any_answer |= line.find(no_answer) == std::string::npos;
+    out << line << std::flush;
+  }
+  if (!has_any_answer && !options.uses_tls()) {
+    out << "If the nodes use TLS, give --peer-ca, --peer-cert and --peer-key\n";
+  }
+}
+
+void require_no_leader(const ClusterOptions& options, const EtcdClient::Contents& cluster) {
+  const auto leads = [&](const NodeAddress& address) {
+    try {
+      return ask_node<Report>(options, address, Inquiry()).is_leader;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  };
+  if (const auto leader = std::ranges::find_if(cluster.nodes, leads);
+      leader != cluster.nodes.end()) {
+    throw std::runtime_error(leader->node + " is running as the leader. Stop all nodes first");
   }
 }
 
@@ -139,7 +160,7 @@ void set_min_copies(const ClusterOptions& options, std::ostream& out) {
     State next = state;
     next.min_copies = options.new_min_copies;
     ++next.version;
-    if (etcd.swap(state, next).was_swapped) {
+    if (etcd.compare_and_swap(state, next).was_swapped) {
       out << fmt::format("a write now needs {} of the nodes\n", next.min_copies);
       return;
     }
@@ -150,6 +171,8 @@ void set_min_copies(const ClusterOptions& options, std::ostream& out) {
 // The folder's lock shows that its node is stopped.
 void force_leader(const Options& options, std::ostream& out) {
   EtcdClient etcd(options.cluster);
+  const EtcdClient::Contents cluster = etcd.read();
+  require_no_leader(options.cluster, cluster);
   if (!options.run_as.empty()) {
     become_user(options.run_as);
   }
@@ -166,7 +189,10 @@ void force_leader(const Options& options, std::ostream& out) {
   membership.is_doubtful = false;
 
   const Config config = protocol_config_of(options);
-  const std::optional<State> old = etcd.read().state;
+  const std::optional<State>& old = cluster.state;
+  if (!old && digest_of(verification.rules) != config.settings.rules_digest) {
+    throw std::runtime_error("give the --rules that the data folder was last started with");
+  }
   State next = old.value_or(State{.cluster_id = membership.cluster_id,
                                   .min_copies = config.min_copies,
                                   .timeout = config.timeout,
@@ -183,17 +209,16 @@ void force_leader(const Options& options, std::ostream& out) {
         highest));
   }
   ++next.version;
-  next.term = options.cluster.forced_term;
+  next.term = next.settings_term = options.cluster.forced_term;
   next.leader.clear();
   next.in_sync = {{config.node, membership.token}};
   file.save(membership);
-  if (!etcd.swap(old, next).was_swapped) {
+  if (!etcd.compare_and_swap(old, next).was_swapped) {
     throw std::runtime_error("the cluster's state has changed meanwhile. Stop all nodes first");
   }
   out << fmt::format(
       "{} is now the only node in sync, and leads when it is started. Writes that it lacks are "
-      "lost, "
-      "and their ids may be issued again. The cluster serves once {} nodes are in sync\n",
+      "lost, and their ids may be issued again. The cluster serves once {} nodes are in sync\n",
       config.node, next.min_copies);
 }
 
@@ -210,6 +235,18 @@ void run_cluster_job(const Options& options, std::ostream& out) {
       return force_leader(options, out);
     default:
       return print_status(options.cluster, out);
+  }
+}
+
+void check_change_of_rules(const Options& options) {
+  const ClusterOptions& own = options.cluster;
+  const EtcdClient::Contents cluster = EtcdClient(own).read();
+  if (!cluster.state || cluster.state->settings == protocol_config_of(options).settings) {
+    return;
+  }
+  require_no_leader(own, cluster);
+  if (std::ranges::count(cluster.state->in_sync, own.node, &Member::node) == 0) {
+    throw std::runtime_error("--change-rules needs a node that is in sync; see --cluster-status");
   }
 }
 

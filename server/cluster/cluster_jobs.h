@@ -11,6 +11,10 @@ namespace saekin::server {
 
 void run_cluster_job(const Options& options, std::ostream& out);
 
+// Refuses --change-rules if the cluster is running, or this node is not in sync. Call it before the
+// load, which rewrites the folder for the new rules.
+void check_change_of_rules(const Options& options);
+
 // Asks the node that the options describe whether it is ready, as /ready would say.
 void check_readiness(const Options& options);
 

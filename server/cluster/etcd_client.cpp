@@ -41,7 +41,7 @@ std::string login_request_from(const std::string& path) {
 json parse_reply(const http::Response& response) {
   const std::string& body = response.body;
   constexpr size_t quoted_bytes_max = 200;
-  const json reply = json::parse(body, nullptr, /*allow_exceptions=*/false);
+  json reply = json::parse(body, nullptr, /*allow_exceptions=*/false);
   if (response.status == http::Status::ok && reply.contains("header")) {
     return reply;
   }
@@ -76,8 +76,8 @@ EtcdClient::Contents EtcdClient::read() {
   return interpret([&] { return contents_in(reply); });
 }
 
-EtcdClient::Contents EtcdClient::swap(const std::optional<replication::State>& expected,
-                                      const replication::State& next) {
+EtcdClient::Contents EtcdClient::compare_and_swap(const std::optional<replication::State>& expected,
+                                                  const replication::State& next) {
   const std::string key = in_base64(prefix_ + "state");
   const json comparison =
       expected
@@ -117,8 +117,9 @@ EtcdClient::Contents EtcdClient::contents_in(const json& range) const {
     if (key == prefix_ + "state") {
       contents.state = decode_state(bytes_in(pair, "value"));
     } else if (key.starts_with(nodes_prefix)) {
-      contents.nodes.push_back(
-          decode_address(key.substr(nodes_prefix.size()), bytes_in(pair, "value")));
+      if (auto address = decode_address(key.substr(nodes_prefix.size()), bytes_in(pair, "value"))) {
+        contents.nodes.push_back(std::move(*address));
+      }
     }
   }
   return contents;

@@ -30,7 +30,8 @@ class EtcdClient {
 
   Contents read();
   // Returns the contents after the swap. If this throws, the swap may still be applied later.
-  Contents swap(const std::optional<replication::State>& expected, const replication::State& next);
+  Contents compare_and_swap(const std::optional<replication::State>& expected,
+                            const replication::State& next);
   void register_node(const replication::NodeAddress& address);
 
  private:

@@ -29,7 +29,7 @@ void EtcdPort::read() {
 void EtcdPort::swap(const std::optional<replication::State>& expected,
                     const replication::State& next) {
   ask([this, expected, next] {
-    const EtcdClient::Contents contents = client_.swap(expected, next);
+    const EtcdClient::Contents contents = client_.compare_and_swap(expected, next);
     using enum EtcdAnswer::Outcome;
     return take(contents, contents.was_swapped ? swapped : refused);
   });

@@ -9,22 +9,12 @@
 namespace saekin::server {
 namespace {
 
-// The order of the rules in their file makes no difference.
-uint64_t digest_of(const storage::Schema& schema) {
-  std::vector<std::string> lines = storage::describe_rules(schema);
-  std::ranges::sort(lines);
-  uint64_t digest = 0;
-  for (const std::string& line : lines) {
-    digest = storage::hash_key(line, digest);
-  }
-  return digest;
-}
-
 bool has_rules_of_cluster(const Options& options) {
   EtcdClient etcd(options.cluster);
   try {
     const std::optional<replication::State> state = etcd.read().state;
-    return state && state->settings.rules_digest == digest_of(options.rules);
+    return state &&
+           state->settings.rules_digest == digest_of(storage::describe_rules(options.rules));
   } catch (const std::runtime_error&) {
     return false;  // A node whose rules have not changed starts without etcd.
   }
@@ -32,11 +22,21 @@ bool has_rules_of_cluster(const Options& options) {
 
 }  // namespace
 
+uint64_t digest_of(std::vector<std::string> rules) {
+  std::ranges::sort(rules);
+  uint64_t digest = 0;
+  for (const std::string& rule : rules) {
+    digest = storage::hash_key(rule, digest);
+  }
+  return digest;
+}
+
 replication::Config protocol_config_of(const Options& options) {
   const ClusterOptions& cluster = options.cluster;
   return {.node = cluster.node,
           .format = storage::format_version,
-          .settings = {digest_of(options.rules), options.item_bytes_max, options.evict},
+          .settings = {digest_of(storage::describe_rules(options.rules)), options.item_bytes_max,
+                       options.evict},
           .changes_settings = cluster.changes_rules,
           .creates_cluster = cluster.creates,
           .min_copies = cluster.min_copies,

@@ -8,6 +8,9 @@
 
 namespace saekin::server {
 
+// The rules are as describe_rules() gives them. Their order makes no difference.
+uint64_t digest_of(std::vector<std::string> rules);
+
 replication::Config protocol_config_of(const Options& options);
 
 // Says what a node's load may do. A load under new rules rewrites the folder, so this first asks

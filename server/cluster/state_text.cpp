@@ -49,7 +49,8 @@ std::string encode_state(const replication::State& state) {
               {"format", state.format},
               {"rules", hex_of(state.settings.rules_digest)},
               {"item_size_max", state.settings.item_bytes_max},
-              {"evicts", state.settings.evicts}}
+              {"evicts", state.settings.evicts},
+              {"settings_term", state.settings_term}}
       .dump();
 }
 
@@ -75,6 +76,8 @@ replication::State decode_state(const std::string& text) {
         .format = stored.at("format").get<uint32_t>(),
         .settings = {id_in(stored.at("rules")), stored.at("item_size_max").get<uint64_t>(),
                      stored.at("evicts").get<bool>()},
+        .settings_term =
+            static_cast<storage::Term>(number_in(stored.at("settings_term"), 0, UINT32_MAX)),
         .stored_text = text};
     for (const json& member : stored.at("in_sync")) {
       state.in_sync.push_back(
@@ -86,17 +89,18 @@ replication::State decode_state(const std::string& text) {
   }
 }
 
-replication::NodeAddress decode_address(const std::string& node, const std::string& text) {
+std::optional<replication::NodeAddress> decode_address(const std::string& node,
+                                                       const std::string& text) {
   try {
     const json stored = json::parse(text);
-    return {.node = parse_cluster_name(node),
-            .peer_host = stored.at("peer_host").get<std::string>(),
-            .peer_port = port_in(stored.at("peer_port")),
-            .client_host = stored.at("client_host").get<std::string>(),
-            .port = port_in(stored.at("port")),
-            .tls_port = port_in(stored.at("tls_port"))};
+    return replication::NodeAddress{.node = parse_cluster_name(node),
+                                    .peer_host = stored.at("peer_host").get<std::string>(),
+                                    .peer_port = port_in(stored.at("peer_port")),
+                                    .client_host = stored.at("client_host").get<std::string>(),
+                                    .port = port_in(stored.at("port")),
+                                    .tls_port = port_in(stored.at("tls_port"))};
   } catch (const std::exception&) {
-    throw std::runtime_error("a node's address in etcd is malformed");
+    return std::nullopt;
   }
 }
 

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "server/replication/state.h"
@@ -13,8 +14,10 @@ namespace saekin::server {
 std::string encode_state(const replication::State& state);
 std::string encode_address(const replication::NodeAddress& address);
 
-// These two throw std::runtime_error if the text is malformed or out of range.
+// Throws std::runtime_error if the text is malformed or out of range.
 replication::State decode_state(const std::string& text);
-replication::NodeAddress decode_address(const std::string& node, const std::string& text);
+// A malformed address counts as absent, and its node then registers again.
+std::optional<replication::NodeAddress> decode_address(const std::string& node,
+                                                       const std::string& text);
 
 }  // namespace saekin::server

@@ -14,7 +14,6 @@ constexpr std::chrono::milliseconds pause_after_failure{20};
 constexpr std::chrono::minutes time_between_warnings{1};
 
 // memcached sends this exact text, whichever protocol the client uses.
-constexpr std::string_view too_many_connections = "ERROR Too many open connections\r\n";
 
 }  // namespace
 

@@ -177,11 +177,11 @@ void PeerLink::resume_flush() {
   }
 }
 
-void PeerLink::fail(const std::string& reason) {
+// The reason is a copy, because closing may free the original.
+void PeerLink::fail(std::string reason) {  // NOLINT(performance-unnecessary-value-param)
   if (!is_closed_) {
-    const std::string copy = reason;  // Closing may free the reason.
     close();
-    handlers_.on_failure(copy);
+    handlers_.on_failure(reason);
   }
 }
 

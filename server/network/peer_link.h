@@ -57,7 +57,7 @@ class PeerLink : public std::enable_shared_from_this<PeerLink> {
   void dispatch_messages();
   void flush();
   void resume_flush();
-  void fail(const std::string& reason);
+  void fail(std::string reason);
 
   asio::io_context& io_;
   asio::ip::tcp::socket socket_;  // This is open only while the link is being dialled.

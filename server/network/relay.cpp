@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "protocol/couchbase/codes.h"
+#include "server/network/accepted_socket.h"
 
 namespace saekin::server {
 namespace {
@@ -147,6 +148,11 @@ void Relay::ask_leader(const replication::ClusterView::Facts& facts) {
 void Relay::on_answer(const replication::Message& message, storage::Term term) {
   const std::shared_ptr<PeerLink> link = std::exchange(link_, nullptr);
   const auto* const answer = std::get_if<replication::Answer>(&message);
+  if (answer != nullptr && answer->refusal == replication::too_many_clients) {
+    link->close();
+    client_.write(too_many_connections);
+    return close();
+  }
   if (answer == nullptr || !answer->refusal.empty() ||
       workspace_.context.cluster->facts().upstream_term != term) {
     return link->close();

@@ -5,6 +5,7 @@
 #include <utility>
 
 namespace saekin::server::replication {
+
 Election::Election(Self& self, Follower& follower)
     : self_(self),
       follower_(follower),
@@ -13,8 +14,10 @@ Election::Election(Self& self, Follower& follower)
       seen_term_(self.keeper.state() ? self.state().term : 0) {}
 
 void Election::tick() {
-  if (link_ && (!is_due() || self_.host.now() > asked_at_ + self_.timeout() / 2)) {
+  if (link_ && !is_due()) {
     abandon_survey();
+  } else if (link_ && self_.host.now() > asked_at_ + self_.timeout() / 2) {
+    on_closed();
   }
   // An unanswered swap would keep this node from following, so etcd must have answered just now.
   const bool has_checked_etcd =
@@ -85,8 +88,12 @@ void Election::on_message(const Message& message) {
 }
 
 void Election::on_closed() {
-  link_.reset();
-  not_before_ = self_.host.now() + self_.timeout() / 4;
+  if (std::exchange(silent_node_, unasked_.back().node) != unasked_.back().node) {
+    self_.host.warn("waiting for " + silent_node_ +
+                    ", which may hold writes that this node lost when its machine crashed. If it "
+                    "is gone for good, choose a leader with --force-leader");
+  }
+  abandon_survey();
 }
 
 bool Election::is_member() const {
@@ -122,8 +129,8 @@ void Election::ask_next() {
 }
 
 void Election::abandon_survey() {
-  self_.network.close(*link_);
-  on_closed();
+  self_.network.close(*std::exchange(link_, std::nullopt));
+  not_before_ = self_.host.now() + self_.timeout() / 4;
 }
 
 void Election::stand() {
@@ -136,11 +143,15 @@ void Election::stand() {
       next.in_sync.size() > next.min_copies) {
     next.in_sync.erase(old_leader);
   }
+  proposed_term_ = ++next.term;
+  // New rules can turn cache items into kept items, and each node has evicted different ones.
+  if (std::exchange(next.settings, self_.config.settings) != self_.config.settings) {
+    next.settings_term = next.term;
+    next.in_sync.clear();
+  }
   std::erase_if(next.in_sync, [&](const Member& each) { return each.node == self_.config.node; });
   next.in_sync.push_back(self_.member());
   next.leader = self_.config.node;
-  next.settings = self_.config.settings;
-  proposed_term_ = ++next.term;
   self_.host.inform("standing for election in term " + std::to_string(next.term));
   self_.keeper.propose(std::move(next));
 }

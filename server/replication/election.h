@@ -53,6 +53,7 @@ class Election {
   std::vector<Member> unasked_;  // The last one is being asked.
   std::optional<LinkId> link_;
   Time asked_at_{};
+  std::string silent_node_;  // The log has said that this node does not answer.
 };
 
 }  // namespace saekin::server::replication

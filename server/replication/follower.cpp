@@ -20,6 +20,7 @@ void Follower::tick() {
 }
 
 void Follower::on_message(const Message& message) {
+  silent_since_ = self_.host.now();
   if (!std::visit([this](const auto& each) { return this->handle(each); }, message)) {
     hang_up();
   }
@@ -51,6 +52,13 @@ void Follower::hang_up() {
 }
 
 void Follower::dial() {
+  if (self_.state().term > term_) {
+    silent_since_ = self_.host.now();
+  } else if (silent_since_ && self_.host.now() > *silent_since_ + 2 * self_.timeout()) {
+    silent_since_.reset();
+    self_.host.warn("cannot reach the leader " + self_.state().leader +
+                    ". If it is running, check its --peer-listen and --peer-advertise");
+  }
   Log::Summary log = self_.log.summary();
   link_ = self_.network.connect(self_.state().leader);
   self_.network.send(*link_, Hello{.cluster_id = self_.membership.cluster_id,
@@ -99,7 +107,9 @@ bool Follower::handle(const Welcome& welcome) {
       return false;
     }
   }
-  self_.host.inform("following " + leader);
+  if (std::exchange(logged_term_, term_) != term_) {
+    self_.host.inform("following " + leader);
+  }
   phase_ = Phase::streaming;
   return true;
 }
@@ -127,6 +137,7 @@ bool Follower::handle(const Frames& frames) {
     return self_.log.add_to_copy(frames);
   }
   if (!is_following() || !self_.log.append(frames)) {
+    is_caught_up_ = false;
     next_dial_at_ = self_.host.now() + self_.timeout() / 2;
     return false;
   }

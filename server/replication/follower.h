@@ -55,7 +55,11 @@ class Follower {
   Term term_ = 0;  // This is the leader's term. Until it has answered, it is the state's.
   Time heard_at_{};
   Time next_dial_at_{};
+
+  // These keep a node that dials again and again from repeating itself in the log.
   std::string last_refusal_;
+  Term logged_term_ = 0;
+  std::optional<Time> silent_since_;
 
   Time promise_end_{};
   std::optional<Term> released_in_;

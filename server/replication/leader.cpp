@@ -19,7 +19,7 @@ Leader::Leader(Self& self) : self_(self), term_(self.state().term) {
   self_.save();
   self_.log.begin_term(self_.membership.cluster_id, term_);
   term_entry_end_ = sync_through_ = self_.log.progress().written;
-  healthy_at_ = stamp_ = self_.host.now();
+  healthy_at_ = committed_at_ = stamp_ = self_.host.now();
   for (const Member& member : self_.state().in_sync) {
     if (member.node != self_.config.node) {
       expect_more_from(peer_for(member));
@@ -59,6 +59,9 @@ void Leader::on_hello(LinkId link, const Hello& hello) {
   if (start && !self_.enforces(SafetyRule::journal_is_cut_where_terms_part)) {
     start = std::min(hello.end, end);
   }
+  if (hello.terms.empty() || hello.terms.back().term < self_.state().settings_term) {
+    start.reset();
+  }
 
   Peer& peer = peer_for({hello.node, hello.token});
   drop_link(peer);
@@ -74,6 +77,13 @@ void Leader::on_hello(LinkId link, const Hello& hello) {
   send_heartbeats();
   expect_more_from(peer);
   start ? self_.network.stream(link, *start) : self_.network.send_copy(link);
+}
+
+bool Leader::hears_namesake_of(const Member& member) const {
+  return std::ranges::any_of(peers_, [&](const Peer& peer) {
+    return peer.member.node == member.node && peer.member.token != member.token && peer.link &&
+           self_.host.now() < peer.heard_at + self_.timeout() / 2;
+  });
 }
 
 bool Leader::on_ack(LinkId link, const Ack& ack) {
@@ -265,6 +275,9 @@ void Leader::update_guarantees() {
     next.lease_end =
         lowest.stamp != Time() ? lowest.stamp + self_.timeout() / 100 * percent : Time();
   }
+  if (next.committed > guarantees_.committed || next.committed >= own.written) {
+    committed_at_ = self_.host.now();
+  }
   if (std::exchange(guarantees_, next) != next) {
     self_.clients.rely_on(next);
   }
@@ -296,18 +309,25 @@ void Leader::update_service() {
   if (has_lease && !has_late_member) {
     healthy_at_ = now;
   }
-  if (!is_serving_ && has_lease && guarantees_.committed >= term_entry_end_) {
+  const bool is_stalled = now > committed_at_ + 2 * self_.timeout();
+  if (!is_serving_ && has_lease && !is_stalled && guarantees_.committed >= term_entry_end_) {
     is_serving_ = true;
     self_.clients.accept_requests();
     self_.host.inform("serving as the leader");
   } else if (is_serving_ && !has_lease && now > healthy_at_ + 2 * self_.timeout()) {
-    is_serving_ = false;
-    self_.clients.stop_requests();
-    self_.clients.dismiss();
-    self_.host.warn(self_.keeper.is_reachable()
-                        ? "not serving: fewer copies answer than --min-copies asks for"
-                        : "not serving: a member does not answer, and etcd does not either");
+    stop_serving(self_.keeper.is_reachable()
+                     ? "fewer copies answer than --min-copies asks for"
+                     : "a member does not answer, and etcd does not either");
+  } else if (is_serving_ && has_lease && is_stalled) {
+    stop_serving("a member that cannot be removed takes no data. Its log says why");
   }
+}
+
+void Leader::stop_serving(const std::string& reason) {
+  is_serving_ = false;
+  self_.clients.stop_requests();
+  self_.clients.dismiss();
+  self_.host.warn("not serving: " + reason);
 }
 
 // A new leader's commit position lags its predecessor's. A joiner that holds this term's entry

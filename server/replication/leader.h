@@ -22,6 +22,8 @@ class Leader {
 
   void tick();
   void on_hello(LinkId link, const Hello& hello);
+  // Whether a follower with this name but another data folder is connected.
+  bool hears_namesake_of(const Member& member) const;
   // Returns false if the link is not a follower's.
   bool on_ack(LinkId link, const Ack& ack);
   bool has_link(LinkId link) { return peer_at(link) != nullptr; }
@@ -63,6 +65,7 @@ class Leader {
   void update_guarantees();
   Position allowance() const;
   void update_service();
+  void stop_serving(const std::string& reason);
   bool may_add(const Peer& joiner) const;
   void update_members();
   void begin_handover(const std::string& successor);
@@ -75,8 +78,9 @@ class Leader {
 
   Guarantees guarantees_;
   Position sync_through_ = 0;
-  Time stamp_{};     // The last heartbeats had this stamp.
-  Time healthy_at_;  // The leader last had a lease then, and no member was late.
+  Time stamp_{};       // The last heartbeats had this stamp.
+  Time healthy_at_;    // The leader last had a lease then, and no member was late.
+  Time committed_at_;  // The commit position last moved then, or had nothing to wait for.
   bool is_serving_ = false;
   std::optional<Handover> handover_;
   bool has_ended_ = false;

@@ -133,6 +133,9 @@ struct RelayRequest {
   static auto fields(auto& m) { return std::tie(m.cluster_id, m.term); }
 };
 
+// With this refusal, the follower turns its client away. After any other, it asks again.
+inline constexpr const char* too_many_clients = "it has too many connections";
+
 // This answers a Switchover or a RelayRequest, or refuses a Hello.
 struct Answer {
   std::string refusal{};  // This is empty if the request is accepted.

@@ -236,14 +236,20 @@ void Node::on_request(LinkId link, const Message& message) {
 }
 
 void Node::on_hello(LinkId link, const Hello& hello) {
-  const bool is_ours = hello.cluster_id == self_.membership.cluster_id;
-  const bool is_twin = hello.node == self_.config.node || hello.token == self_.membership.token;
-  if (!is_ours || is_twin || hello.node.empty() || hello.node.size() > name_bytes_max) {
-    self_.network.send(link, Answer{is_ours ? "it has the leader's name, or a copy of its folder"
-                                            : "it belongs to another cluster"});
-    return self_.network.close(link);
+  std::string refusal;
+  if (hello.cluster_id != self_.membership.cluster_id) {
+    refusal = "it belongs to another cluster";
+  } else if (hello.node == self_.config.node || hello.token == self_.membership.token) {
+    refusal = "it has the leader's name, or a copy of its folder";
+  } else if (hello.node.empty() || hello.node.size() > name_bytes_max) {
+    refusal = "its name is not valid";
+  } else if (leader_->hears_namesake_of({hello.node, hello.token})) {
+    refusal = "another running node has its name";
+  } else {
+    return leader_->on_hello(link, hello);
   }
-  leader_->on_hello(link, hello);
+  self_.network.send(link, Answer{refusal});
+  self_.network.close(link);
 }
 
 Report Node::report() {

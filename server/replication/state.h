@@ -53,6 +53,9 @@ struct State {
   Time timeout{};
   uint32_t format = 0;
   Settings settings{};
+  // The settings were last changed, or a leader forced, in this term. A node whose journal does not
+  // reach it takes a full copy.
+  Term settings_term = 0;
   // A swap compares with these bytes, because another release may write the same state differently.
   std::string stored_text{};
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <stdexcept>
 
 #include "server/replication/state.h"
@@ -78,7 +79,7 @@ HostAndPort parse_peer_address(std::string_view text) {
 
 std::chrono::milliseconds parse_failover_timeout(std::string_view text) {
   const double seconds = storage::number_in<double>(text).value_or(0);
-  if (!(seconds >= 0.5 && seconds <= 60)) {
+  if (std::isnan(seconds) || seconds < 0.5 || seconds > 60) {
     throw std::invalid_argument("expected a number of seconds from 0.5 to 60");
   }
   return std::chrono::milliseconds(static_cast<int64_t>(seconds * 1000));

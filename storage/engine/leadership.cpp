@@ -45,9 +45,15 @@ void begin_leading(Engine& engine, uint64_t cluster_id, Term term) {
   engine.is_follower = false;
 }
 
+// Every shard is locked, so a removal of an expired item has either ended or will see the change.
 void stop_leading(Engine& engine) {
   const std::lock_guard lock(engine.control_mutex);
-  engine.is_follower = true;
+  Transaction transaction(engine);
+  transaction.include_all_shards();
+  static_cast<void>(transaction.run([&](Plan& /*plan*/) {
+    engine.is_follower = true;
+    return Result{Outcome::ok};
+  }));
 }
 
 void advance_engine_clock(Engine& engine, TimePoint now) {

@@ -39,7 +39,9 @@ void remove_cache_item(Engine& engine, const Key& key) {
 
 void remove_expired(Engine& engine, std::vector<std::string>& keys) {
   constexpr size_t removals_per_call_max = 4096;
-  const auto has_expired = [](const Item& item, UnixTime now) { return item.expiry <= now; };
+  const auto has_expired = [&](const Item& item, UnixTime now) {
+    return item.expiry <= now && !engine.is_follower;
+  };
   if (engine.is_follower) {
     keys.clear();
   }

@@ -243,10 +243,11 @@ void Journal::begin_term(const TermStart& start) {
   term_ = start.term;
 }
 
+// A replica never compacts, so it may use the whole reserve. It can then hold all that a leader
+// with a disk of the same size accepts.
 bool Journal::append(const CheckedFrame& frame) {
-  const bool only_deletes = std::ranges::all_of(frame.changes, &Change::is_deletion);
-  const DiskPriority priority = only_deletes ? DiskPriority::deletion : DiskPriority::normal;
-  if (!allocate(frame.entries.size(), priority)) {
+  if (!allocate(frame.entries.size(), DiskPriority::normal) &&
+      !allocate(frame.entries.size(), DiskPriority::compaction)) {
     return false;
   }
   const std::lock_guard lock(file_mutex_);
@@ -257,7 +258,7 @@ bool Journal::append(const CheckedFrame& frame) {
   outgoing_.add_encoded(frame.entries);
   {
     const std::lock_guard buffer_lock(buffer_mutex_);
-    budget_.take(static_cast<int64_t>(outgoing_.size()), priority, {});
+    budget_.add(-static_cast<int64_t>(outgoing_.size()));
     end_ = frame.header.end_position;
   }
   attempt([&] { write_outgoing(frame.header); });

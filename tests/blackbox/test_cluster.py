@@ -7,7 +7,8 @@ import struct
 
 import pytest
 from couchbase_wire import Extra, hello, open_bucket, with_infos
-from processes import BUILD, ROOT, RULES, SHOP_RULES, assert_refuses_to_start, run, wait_for
+from processes import BUILD, ROOT, RULES, SHOP_RULES
+from processes import assert_refuses_to_start, free_port, run, wait_for
 from replication.cluster import Etcd, Host
 from replication.shoppers import await_equal_items, items_of
 from wire import Op, Status, TextClient, frame, sasl_plain, store, timed
@@ -247,6 +248,8 @@ def test_recovery_from_the_loss_of_etcd(cluster):
     assert "at term 1 and position" in run(BUILD / "saekin", "--check-data", best.folder).stdout
 
     force = [BUILD / "saekin", *best.own_flags(), "--force-leader"]
+    without_rules = [flag for flag in force if flag not in ("--rules", SHOP_RULES)]
+    assert "give the --rules" in run(*without_rules, 5).stderr
     assert "give a term above 1" in run(*force, 1).stderr
     assert "may be issued again" in run(*force, 5).stdout
     for node in cluster.nodes:
@@ -270,6 +273,75 @@ def test_the_rules_change_while_all_nodes_are_stopped(cluster, tmp_path):
     cluster.await_whole()
     for node in cluster.nodes:
         assert json.loads(node.connect_to_replica_port().get(b"city::x"))["ids"] == ["1"]
+
+
+def test_new_rules_keep_the_same_items_on_every_node(cluster, tmp_path):
+    cluster.flags = ["-m", 16]
+    leader = cluster.start()
+    client, keys = leader.connect(), [b"s::%d" % number for number in range(12_000)]
+    for start in range(0, len(keys), 1000):
+        client.batch(store(key, bytes(2000), Op.SETQ) for key in keys[start : start + 1000])
+        client.batch(frame(Op.GETQ, key) for key in keys[:300])  # Only the leader sees these.
+    client.batch(frame(Op.DELETEQ, key) for key in keys[300:-1000])
+    for node in cluster.nodes:
+        node.take_snapshot()
+    for node in [*cluster.others(leader), leader]:
+        node.stop()
+
+    (tmp_path / "rules.toml").write_text('keep = ["s::"]')
+    cluster.flags += ["--rules", tmp_path / "rules.toml"]
+    leader.start("--change-rules")
+    wait_for(lambda: "leading term" in leader.log())
+    for node in cluster.others(leader):
+        node.start()
+    assert cluster.await_whole().connect().get(keys[0]) == bytes(2000)
+    await_equal_items(cluster)
+
+
+def test_a_running_cluster_is_neither_forced_nor_given_new_rules(cluster):
+    leader = cluster.start()
+    follower = cluster.others(leader)[0]
+    follower.stop()
+    for flags in ["--force-leader", 9], ["--change-rules", "-I", "2m"]:
+        refusal = run(BUILD / "saekin", *follower.own_flags(), *flags).stderr
+        assert f"{leader.name} is running as the leader" in refusal
+    follower.start()
+    assert cluster.await_whole() is leader
+
+
+def test_the_memory_limit_of_one_node_cannot_be_changed(cluster):
+    leader = cluster.start()
+    follower = cluster.others(leader)[0]
+    for client in leader.connect(kind=TextClient), follower.connect_to_replica_port(TextClient):
+        assert client.call("cache_memlimit 8|").startswith("MEMLIMIT_ADJUST_FAILED in a cluster")
+
+
+def test_a_follower_passes_on_that_the_leader_has_too_many_connections(cluster):
+    cluster.flags += ["-c", 20]
+    leader = cluster.start()
+    for _ in range(20):
+        leader.connect()
+    wait_for(lambda: leader.metric("connections") == 20)
+    client = cluster.others(leader)[0].connect(kind=TextClient)
+    assert client.call("version|") == "ERROR Too many open connections|"
+
+
+def test_mistakes_in_names_and_addresses_are_explained(cluster):
+    leader = cluster.start()
+    follower, other = cluster.others(leader)
+    cluster.etcd.control("put", "/saekin/shop/nodes/stray", "no address")
+    other.empty_disk()
+    other.start("--node", follower.name)
+    wait_for(lambda: "another running node has its name" in other.log())
+    assert leader.connect().set(b"k", b"v") == Status.OK
+    assert cluster.command("--cluster-status").returncode == 0
+
+    for node in cluster.nodes:
+        node.kill()
+    leader.start("--peer-advertise", f"127.0.0.1:{free_port()}")
+    wait_for(lambda: "leading term" in leader.log())
+    other.start()
+    wait_for(lambda: f"cannot reach the leader {leader.name}" in other.log())
 
 
 def test_tls_and_logins_between_all_parts(cluster, authority, tmp_path):

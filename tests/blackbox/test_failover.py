@@ -8,6 +8,7 @@ import socket
 import socketserver
 import threading
 import time
+from contextlib import closing, suppress
 from contextlib import contextmanager
 from itertools import takewhile
 
@@ -105,8 +106,11 @@ def test_a_power_cut_of_all_nodes_loses_nothing_with_fsync_always(cluster):
     with Load(cluster) as load:
         for node in cluster.nodes:
             node.cut_power()
-        for node in cluster.nodes:
+        *early, late = cluster.nodes
+        for node in early:
             node.start()
+        wait_for(lambda: any(f"waiting for {late.name}," in node.log() for node in early))
+        late.start()
         load.await_answers()
         assert "every member has restarted" in cluster.leader().log()
 
@@ -225,8 +229,47 @@ def test_a_leader_with_a_full_disk_hands_over(cluster):
         pass
     successor = cluster.leader(cluster.others(small))
     assert "handing over, because the disk is full" in small.log()
-    assert successor.connect().set(b"more", bytes(100_000)) == Status.OK
+    client = successor.connect()
+    assert all(client.set(b"k%d" % number, bytes(100_000)) == Status.OK for number in range(50))
     wait_for(lambda: "cannot take the leader's data: the disk is full" in small.log())
+
+
+def store_large_item(cluster):
+    """Returns the leader's status, or None if the leader changes meanwhile."""
+    with suppress(OSError), closing(cluster.leader().connect()) as client:
+        reply = client.call(store(os.urandom(8).hex().encode(), bytes(100_000)))
+        return reply and reply.status
+
+
+def test_equal_disks_that_fill_up_refuse_writes_and_still_serve(cluster):
+    for node in cluster.nodes:
+        node.environment = preloaded(SAEKIN_TEST_DISK=node.folder, SAEKIN_TEST_DISK_BYTES=8 << 20)
+    assert cluster.start().connect().set(b"k0", b"v") == Status.OK
+
+    def all_are_full():
+        is_refused = store_large_item(cluster) not in (None, Status.OK)
+        return is_refused and all("The disk is full" in node.log() for node in cluster.nodes)
+
+    wait_for(all_are_full)
+    time.sleep(3 * cluster.timeout)  # A stalled commit would have stopped the leader by now.
+    client = cluster.await_whole().connect()
+    assert client.get(b"k0") == b"v"
+    assert client.call(frame(Op.DELETE, b"k0")).status == Status.OK
+
+
+def test_a_leader_stops_serving_if_a_needed_member_takes_no_data(cluster):
+    cluster.nodes.pop()
+    small = cluster.nodes[1]
+    small.environment = preloaded(SAEKIN_TEST_DISK=small.folder, SAEKIN_TEST_DISK_BYTES=8 << 20)
+    leader = cluster.start()
+    client = leader.connect()
+    with suppress(OSError):
+        assert not all(client.call(store(b"k%d" % n, bytes(100_000))) for n in range(1000))
+    wait_for(lambda: "a member that cannot be removed takes no data" in leader.log())
+    assert not leader.answers("/leader") and not small.answers("/ready")
+
+    assert cluster.command("--set-min-copies", 1).returncode == 0
+    assert cluster.leader().connect().set(b"k", b"v") == Status.OK
 
 
 def test_expiry_follows_the_leader_whatever_the_wall_clocks_say(cluster, tmp_path):

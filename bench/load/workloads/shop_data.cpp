@@ -27,10 +27,10 @@ std::string Shop::customer_key(uint64_t customer) {
 }
 
 std::string Shop::profile(uint64_t customer) {
-  constexpr uint64_t cities = 1000;
+  constexpr uint64_t city_count = 1000;
   return fmt::format(R"({{"name":"고객{0}","email":"customer{0}@example.com",)"
                      R"("phones":[{{"number":"010-{0:08}"}}],"city":"도시{1}"}})",
-                     first_customer_id + customer, customer % cities);
+                     first_customer_id + customer, customer % city_count);
 }
 
 std::string Shop::cart_key(uint64_t customer) {

@@ -87,6 +87,9 @@ void handle_verbosity(const TextExchange& exchange) {
 }
 
 void handle_cache_memlimit(const TextExchange& exchange) {
+  if (exchange.context.options.cluster.is_enabled()) {  // Every node must hold the same data.
+    return exchange.reply("MEMLIMIT_ADJUST_FAILED in a cluster, restart each node with a new -m");
+  }
   Executor& executor = exchange.context.executor;
   const Executor::MemoryRange range = executor.memory_range();
   const size_t wanted = exchange.request.number;

@@ -1,4 +1,4 @@
-"""Tests the image that `./dev docker` has built, and the compose file."""
+"""Tests the image that `./dev docker` has built, and the compose files."""
 
 import json
 import os
@@ -91,31 +91,49 @@ def test_a_frozen_server_is_unhealthy(container):
     wait_for(lambda: is_healthy(container))
 
 
-def test_compose_gives_a_durable_server_with_rules_and_a_password():
-    port, project = free_port(), f"saekin-test-{uuid.uuid4().hex}"
-    env = os.environ | {"SAEKIN_PASSWORD": "secret", "SAEKIN_HOST_PORT": str(port)}
+class Compose:
+    def __init__(self, file):
+        self.file, self.project = ROOT / "docker" / file, f"saekin-test-{uuid.uuid4().hex}"
+        self.port = free_port()
 
-    def compose(*arguments):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.run("down", "-v")
+
+    def run(self, *arguments):
         program = ["docker", "compose"] if ENGINE == "docker" else ["podman-compose"]
-        file = ROOT / "docker/compose.yaml"
-        result = run(*program, "-p", project, "-f", file, *arguments, env=env)
+        env = os.environ | {"SAEKIN_PASSWORD": "secret", "SAEKIN_HOST_PORT": str(self.port)}
+        result = run(*program, "-p", self.project, "-f", self.file, *arguments, env=env)
         assert result.returncode == 0, result.stderr
 
-    def answering_client():
-        with suppress(pylibmc.Error):
-            client = client_of(f"127.0.0.1:{port}")
-            client.set("ready", b"")
-            return [client]
+    def connect(self):
+        def answering_client():
+            with suppress(pylibmc.Error):
+                client = client_of(f"127.0.0.1:{self.port}")
+                client.set("ready", b"")
+                return [client]
 
-    try:
-        compose("up", "-d")
-        [client] = wait_for(answering_client)
-        assert client.add("user::1", PROFILE)
+        return wait_for(answering_client)[0]
+
+
+def test_compose_gives_a_durable_server_with_rules_and_a_password():
+    with Compose("compose.yaml") as compose:
+        compose.run("up", "-d")
+        assert compose.connect().add("user::1", PROFILE)
         with pytest.raises(pylibmc.Error):
-            client_of(f"127.0.0.1:{port}", password="wrong").set("key", b"")
-        compose("down")
-        compose("up", "-d")
-        [client] = wait_for(answering_client)
-        assert client.get("email::lily@example.com") == b"1"
-    finally:
-        compose("down", "-v")
+            client_of(f"127.0.0.1:{compose.port}", password="wrong").set("key", b"")
+        compose.run("down")
+        compose.run("up", "-d")
+        assert compose.connect().get("email::lily@example.com") == b"1"
+
+
+def test_compose_gives_a_cluster_that_survives_the_loss_of_any_node():
+    with Compose("compose.cluster.yaml") as compose:
+        compose.run("up", "-d")
+        for node in "abc":
+            assert compose.connect().add(f"cart::{node}", b"{}")
+            compose.run("stop", "-t", "0", node)
+            assert compose.connect().get(f"cart::{node}") == b"{}"
+            compose.run("start", node)

@@ -47,7 +47,7 @@ class ReplicaNode : public DurableStore {
 
  private:
   static Start in_cluster(Start start) {
-    start.cluster.emplace();
+    start.cluster = DataFolder::ClusterConfig();
     return start;
   }
 };
