@@ -24,13 +24,20 @@ add_library(saekin_server STATIC
   dialects/binary/dialect.cpp
   dialects/binary/handlers.cpp
   dialects/couchbase/bucket.cpp
+  dialects/couchbase/bucket_requests.cpp
   dialects/couchbase/connecting.cpp
   dialects/couchbase/dialect.cpp
   dialects/couchbase/document.cpp
   dialects/couchbase/documents.cpp
   dialects/couchbase/exchange.cpp
+  dialects/couchbase/open_scans.cpp
   dialects/couchbase/sasl.cpp
+  dialects/couchbase/scan.cpp
+  dialects/couchbase/scan_requests.cpp
   dialects/couchbase/subdocuments.cpp
+  dialects/couchbase/virtual_attributes.cpp
+  dialects/management/dialect.cpp
+  dialects/management/routes.cpp
   dialects/session.cpp
   dialects/text/admin_handlers.cpp
   dialects/text/classic_handlers.cpp
@@ -88,7 +95,7 @@ add_library(saekin_server STATIC
 group_by_folder(saekin_server)
 target_link_libraries(saekin_server
   PUBLIC saekin_protocol saekin_replication saekin_storage
-  PRIVATE absl::strings asio CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL
+  PRIVATE absl::btree absl::strings asio CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL
     prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus ${ISAL_LIBRARY})
 target_compile_definitions(saekin_server PUBLIC SAEKIN_VERSION="${PROJECT_VERSION}")
 

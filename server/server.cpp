@@ -24,6 +24,12 @@ uint64_t random_seed() {
   return std::uniform_int_distribution<uint64_t>()(device);
 }
 
+// An SDK keeps a collection's id across a restart. If the server has lost its data, ids that start
+// at a random number are still almost certain to be new.
+storage::CollectionId random_collection_id() {
+  return storage::first_collection_id + random_seed() % (storage::collection_id_max / 2);
+}
+
 // This is set if SIGHUP arrives before the event loop handles signals, as during a long load.
 volatile std::sig_atomic_t has_missed_reload = 0;
 
@@ -56,6 +62,9 @@ Server::Server(Options options, Credentials& credentials, replication::ClusterVi
       statistics_(options_, store_, persistence_.get(), cluster_view_),
       budget_(settle_buffer_limit(), statistics_.gauges().buffer_bytes) {
   signals_.add(SIGUSR1);
+  if (cluster_view_ == nullptr) {
+    store_.create_declared_collections();
+  }
   std::vector<ListeningSocket> sockets = open_listening_sockets(io_, options_);
   ReplyGate* const gate = persistence_ ? &persistence_->gate() : nullptr;
   for (size_t index = 0; index < options_.threads; ++index) {
@@ -135,6 +144,8 @@ storage::StoreConfig Server::store_config() const {
           .start_time = std::chrono::system_clock::now(),
           .on_first_eviction = warn,
           .rules = options_.rules,
+          .collections = options_.collections,
+          .next_collection_id = random_collection_id(),
           .reporter = log_reporter()};
 }
 
@@ -260,6 +271,7 @@ void Server::tick() {
   const auto offset = std::chrono::system_clock::now() - now;
   store_.set_clock_offset(std::chrono::round<std::chrono::seconds>(offset).count());
   persistence_ ? persistence_->tick(now) : store_.advance_clock(now);
+  bucket_.scans().close_idle(store_.now());
   for (Worker& worker : workers_) {
     worker.tick();
   }

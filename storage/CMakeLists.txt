@@ -3,15 +3,22 @@ add_library(saekin_storage STATIC
   base/key.cpp
   base/shard_mutex.cpp
   base/unicode.cpp
+  base/xattrs.cpp
   batch/batch.cpp
   batch/result_text.cpp
   batch/step_plans.cpp
   batch/steps.cpp
   edit.cpp
+  engine/abandoned_sweep.cpp
   engine/cascade.cpp
+  engine/collection_changes.cpp
   engine/commands.cpp
   engine/declared_keys.cpp
+  engine/document.cpp
+  engine/dropped_sweep.cpp
   engine/engine.cpp
+  engine/hold_changes.cpp
+  engine/holds.cpp
   engine/index_changes.cpp
   engine/index_reader.cpp
   engine/leadership.cpp
@@ -32,6 +39,7 @@ add_library(saekin_storage STATIC
   index/sorted_lists.cpp
   index/unique_index.cpp
   journal/entry.cpp
+  journal/extension.cpp
   journal/file_name.cpp
   journal/file_reader.cpp
   journal/file_writer.cpp
@@ -73,6 +81,7 @@ add_library(saekin_storage STATIC
   replica/full_copy.cpp
   replica/replica.cpp
   schema/catalog.cpp
+  schema/collections.cpp
   schema/field_reader.cpp
   schema/field_text.cpp
   schema/hand_written.cpp
@@ -84,6 +93,7 @@ add_library(saekin_storage STATIC
   schema/rule_changes.cpp
   schema/rule_table.cpp
   schema/sort_keys.cpp
+  schema/staging.cpp
   store.cpp
   table/item_layout.cpp
   table/memory_demand.cpp

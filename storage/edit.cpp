@@ -1,69 +1,162 @@
 #include "storage/edit.h"
 
+#include <algorithm>
+
 #include "storage/base/causes.h"
-#include "storage/json/body.h"
+#include "storage/base/xattrs.h"
 
 namespace saekin::storage {
 namespace {
 
+using Part = Edit::Part;
+
 constexpr int edit_attempts_max = 64;
 
-// Checks the conditions of the write against the item that was read, which may be missing.
-Result check_conditions(const LockedItem& item, const Write& write, UnixTime now) {
-  if (!item) {
+// `found` is null if the edit sees no item.
+Result check_conditions(const Document* found, const Write& write) {
+  if (found == nullptr) {
     const bool needs_item = write.mode == WriteMode::replace || write.cas;
     return {needs_item ? Outcome::not_found : Outcome::ok};
   }
   if (write.mode == WriteMode::add) {
     return {Outcome::exists};
   }
-  if (item->access.is_locked(now) && write.cas != item->cas) {
+  if (found->is_locked() && write.cas != found->cas) {
     return refuse(causes::item_locked);
   }
-  return {write.cas && write.cas != item->cas ? Outcome::cas_differs : Outcome::ok};
+  return {write.cas && write.cas != found->cas ? Outcome::cas_differs : Outcome::ok};
 }
 
-Edited try_edit(Store& store, const Key& key, const Edit& edit) {
-  Write write = edit.write;
-  std::optional<json::Body> body;
-  {
-    const LockedItem item = store.peek(key);
-    if (const Result result = check_conditions(item, write, store.now());
-        result.outcome != Outcome::ok) {
+// One read of the item, and one conditional write.
+class Attempt {
+ public:
+  Attempt(Store& store, const Key& key, const Edit& edit)
+      : store_(store), key_(key), edit_(edit), write_(edit.write) {}
+
+  Edited run() && {
+    if (const Result result = read(); result.outcome != Outcome::ok) {
       return {result};
     }
-    body = item ? json::Body(item->value(), item->access.known_json)
-                : json::Body::empty_for(edit.mutations.front());
-    write.mode = item ? WriteMode::replace : WriteMode::add;
-    if (item) {
-      write.cas = item->cas;
-      write.contents.flags = edit.keeps_flags ? item->flags() : write.contents.flags;
+    edited_.bytes_read = document_.body.text().size() + document_.xattrs.size();
+    edited_.answers.resize(edit_.steps.size());
+    edited_.is_tombstone = document_.is_tombstone || edit_.removes_document;
+    if (edited_.is_tombstone && has(Part::body)) {
+      return std::move(edited_);
+    }
+    if (has(Part::macro)) {
+      before_ = document_;
+      write_.attributes.chosen_cas = store_.draw_cas(key_, 0);
+    }
+
+    apply_to_body();
+    const bool xattrs_fit = (!has(Part::xattrs) && !has(Part::macro)) || apply_to_xattrs();
+    if (!edited_.failed_step) {
+      edited_.result = xattrs_fit ? commit() : refuse(causes::too_many_xattrs);
+    }
+    return std::move(edited_);
+  }
+
+ private:
+  bool has(Part part) const {
+    return std::ranges::count(edit_.steps, part, &Edit::Step::part) != 0;
+  }
+
+  // Also makes the write conditional on what it has read.
+  Result read() {
+    std::optional<Document> stored;
+    if (const LockedItem item = store_.peek_with_tombstone(key_)) {
+      stored = Document::of(*item, store_.now());
+    }
+    const bool is_found = stored && (!stored->is_tombstone || edit_.sees_tombstone);
+    const Result result = check_conditions(is_found ? &*stored : nullptr, write_);
+    write_.mode = stored ? WriteMode::replace : WriteMode::add;
+    write_.cas = stored ? std::optional(stored->cas) : std::nullopt;
+    write_.keeps_expiry &= stored && !stored->is_tombstone;
+
+    if (is_found) {
+      document_ = std::move(*stored);
+      write_.contents.flags = edit_.keeps_flags ? document_.flags : write_.contents.flags;
+    } else if (edit_.creates_tombstone) {
+      document_.is_tombstone = true;
+    } else {
+      const auto first = std::ranges::find(edit_.steps, Part::body, &Edit::Step::part);
+      document_.body =
+          first != edit_.steps.end() ? json::Body::empty_for(first->mutation) : json::Body("{}");
+    }
+    return result;
+  }
+
+  bool apply(size_t step, const json::Mutation& mutation, json::Body& target) {
+    edited_.answers[step] = target.apply(mutation);
+    if (edited_.answers[step].fault != json::Fault::none) {
+      edited_.failed_step = step;
+    }
+    return edited_.failed_step != step;
+  }
+
+  // The body comes first, because a macro can stand for its checksum.
+  void apply_to_body() {
+    if (edit_.removes_document) {
+      document_.body = json::Body("");
+    }
+    for (size_t step = 0; step < edit_.steps.size(); ++step) {
+      const auto& [mutation, part] = edit_.steps[step];
+      if (part == Part::body && !apply(step, mutation, document_.body)) {
+        return;
+      }
     }
   }
 
-  Edited edited{.result = {Outcome::invalid}, .bytes_read = body->text().size()};
-  for (const json::Mutation& mutation : edit.mutations) {
-    if (edited.answers.emplace_back(body->apply(mutation)).fault != json::Fault::none) {
-      return edited;
+  // Returns false if there are too many.
+  bool apply_to_xattrs() {
+    json::Body object = xattrs_as_object(document_.xattrs);
+    for (size_t step = 0; step < edit_.steps.size(); ++step) {
+      auto [mutation, part] = edit_.steps[step];
+      std::string expansion;
+      if (part == Part::macro) {
+        expansion =
+            edit_.expand(mutation.value, {before_, document_.body, write_.attributes.chosen_cas});
+        mutation.value = expansion;
+      }
+      if (part != Part::body && !apply(step, mutation, object)) {
+        return true;
+      }
     }
+    std::optional<std::string> xattrs = xattrs_of_object(object);
+    document_.xattrs = xattrs.value_or("");
+    return xattrs.has_value();
   }
-  write.contents.value = body->text();
-  write.attributes.known_json = body->is_known_valid();
-  edited.result = store.write(key, write);
 
-  const Outcome outcome = edited.result.outcome;
-  if (outcome == Outcome::cas_differs || outcome == Outcome::exists ||
-      outcome == Outcome::not_found) {
-    edited.result = {Outcome::contended};
+  Result commit() {
+    if (edit_.removes_document) {
+      document_.xattrs = system_xattrs_in(document_.xattrs);
+    }
+    write_.sets_xattrs = true;
+    write_.contents.value = document_.body.text();
+    write_.contents.xattrs = document_.xattrs;
+    write_.contents.is_tombstone = edited_.is_tombstone;
+    write_.attributes.known_json = document_.body.is_known_valid();
+    const Result result = store_.write(key_, write_);
+    const bool was_overtaken = result.outcome == Outcome::cas_differs ||
+                               result.outcome == Outcome::exists ||
+                               (result.outcome == Outcome::not_found && !result.refusal);
+    return was_overtaken ? Result{Outcome::contended} : result;
   }
-  return edited;
-}
+
+  Store& store_;
+  const Key& key_;
+  const Edit& edit_;
+  Write write_;
+  Document document_;
+  Document before_;  // Only a macro needs this.
+  Edited edited_{.result = {Outcome::invalid}};
+};
 
 }  // namespace
 
 Edited edit_item(Store& store, const Key& key, const Edit& edit) {
   for (int attempt = 1;; ++attempt) {
-    Edited edited = try_edit(store, key, edit);
+    Edited edited = Attempt(store, key, edit).run();
     if (edited.result.outcome != Outcome::contended || attempt == edit_attempts_max) {
       return edited;
     }

@@ -4,8 +4,11 @@
 #include <mutex>
 
 #include "storage/batch/batch.h"
+#include "storage/engine/abandoned_sweep.h"
+#include "storage/engine/collection_changes.h"
 #include "storage/engine/commands.h"
 #include "storage/engine/declared_keys.h"
+#include "storage/engine/dropped_sweep.h"
 #include "storage/engine/leadership.h"
 #include "storage/engine/lookups.h"
 #include "storage/engine/prefetcher.h"
@@ -30,12 +33,22 @@ Result write_to(Engine& engine, const Key& key, const Write& request) {
 
 }  // namespace
 
-Store::Store(const StoreConfig& config) : engine_(std::make_unique<Engine>(config)) {}
+struct Store::Sweeps {
+  DroppedSweep dropped;
+  AbandonedSweep abandoned;
+};
+
+Store::Store(const StoreConfig& config)
+    : engine_(std::make_unique<Engine>(config)), sweeps_(std::make_unique<Sweeps>()) {}
 
 Store::~Store() = default;
 
 Key Store::key(std::string_view bytes) const {
   return engine_->rules.route(bytes);
+}
+
+Key Store::key(CollectionId collection, std::string_view bytes) const {
+  return engine_->rules.route(collection, bytes);
 }
 
 void Store::prefetch(std::span<const Key> keys) const {
@@ -58,6 +71,10 @@ void Store::prefetch(std::span<const Key> keys) const {
 LockedItem Store::peek(const Key& key) {
   return key.is_lookup() ? read_lookup(*engine_, key)
                          : get_item(*engine_, key, /*counts_as_read=*/false);
+}
+
+LockedItem Store::peek_with_tombstone(const Key& key) {
+  return key.is_lookup() ? read_lookup(*engine_, key) : get_item_or_tombstone(*engine_, key);
 }
 
 Fetched Store::fetch(const Key& key, const Fetch& request) {
@@ -108,6 +125,10 @@ Result Store::unlock(const Key& key, uint64_t cas) {
   return unlock_item(*engine_, key, cas);
 }
 
+void Store::note_valid_json(const Key& key, std::string_view value) {
+  storage::note_valid_json(*engine_, key, value);
+}
+
 Result Store::flush(UnixTime when) {
   return flush_cache(*engine_, when);
 }
@@ -124,8 +145,32 @@ uint64_t Store::draw_cas(const Key& key, uint64_t floor) {
   return shard.next_cas();
 }
 
-bool Store::walk(Cursor& cursor, const ItemVisitor& visit) {
-  return engine_->shards.walk(cursor, visit);
+bool Store::walk(Cursor& cursor, const ItemVisitor& visit, CollectionId collection) {
+  return engine_->shards.walk(cursor, [&](const Item& item) {
+    if (item.collection() == collection && !item.is_tombstone()) {
+      visit(item);
+    }
+  });
+}
+
+std::shared_ptr<const Collections> Store::collections() {
+  return current_collections(*engine_);
+}
+
+uint64_t Store::collections_version() const {
+  return engine_->collections_version;
+}
+
+Position Store::collections_position() const {
+  return engine_->collections_position;
+}
+
+CollectionFault Store::change_collections(CollectionChange change) {
+  return storage::change_collections(*engine_, change);
+}
+
+void Store::create_declared_collections() {
+  storage::create_declared_collections(*engine_);
 }
 
 [[gnu::noinline]] Position Store::sync_position_for(const Key& key) const {
@@ -166,7 +211,8 @@ void Store::advance_clock(TimePoint now) {
 
 bool Store::sweep() {
   Reclaimer& reclaimer = engine_->shards.reclaimer();
-  return reclaimer.shrink() || reclaimer.sweep();
+  const bool has_freed = reclaimer.shrink() || sweeps_->dropped.step(*engine_) || reclaimer.sweep();
+  return sweeps_->abandoned.step(*engine_) || has_freed;
 }
 
 size_t Store::memory_bytes() const {

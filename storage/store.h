@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -33,14 +35,17 @@ class Store {
   // Hashes a key and finds its rule. `bytes` must outlive the result. Only a key of 1 to
   // key_bytes_max bytes may be used in an operation. This takes no lock.
   Key key(std::string_view bytes) const;
+  // If the collection does not exist, the key has no item, and a write to it is `not_found`.
+  Key key(CollectionId collection, std::string_view bytes) const;
   // Starts loading the memory that operations on these keys will need, so that their cache misses
   // overlap. More keys than prefetch_batch_size gain nothing.
   void prefetch(std::span<const Key> keys) const;
   static constexpr size_t prefetch_batch_size = 32;
 
-  // These three return the item with its shard locked. peek() does not count as a read.
+  // These four return the item with its shard locked. peek() does not count as a read.
   LockedItem get(const Key& key);
   LockedItem peek(const Key& key);
+  LockedItem peek_with_tombstone(const Key& key);
   Fetched fetch(const Key& key, const Fetch& request);
 
   // If a set of a cache item fails for its size or for lack of memory, the old item is removed,
@@ -55,6 +60,8 @@ class Store {
   Result remove(const Key& key, std::optional<uint64_t> cas = {});
   Result invalidate(const Key& key, const Invalidate& request);
   Result unlock(const Key& key, uint64_t cas);
+  // Call this if a value that was read is valid JSON. A later reader may then not have to check.
+  void note_valid_json(const Key& key, std::string_view value);
 
   // Removes every cache item that is present at the time `when`, or at once if that time has come.
   // It replaces a flush that is still pending.
@@ -66,9 +73,19 @@ class Store {
   // higher.
   uint64_t draw_cas(const Key& key, uint64_t floor);
 
-  // Visits the next few hundred items, with their shard locked. Returns false after the last. A
-  // walk visits no key twice, and visits every key that is present throughout.
-  bool walk(Cursor& cursor, const ItemVisitor& visit);
+  // Passes the next few hundred items, and visits those of the collection with their shard locked.
+  // Returns false after the last. A walk visits no tombstone and no key twice, and visits every key
+  // that is present throughout.
+  bool walk(Cursor& cursor, const ItemVisitor& visit, CollectionId collection = default_collection);
+
+  std::shared_ptr<const Collections> collections();
+  // These two take no lock. The second is where the journal has the last change to the collections.
+  uint64_t collections_version() const;
+  Position collections_position() const;
+  // Calls `change` with a copy of the collections, and commits the result unless it has a fault.
+  CollectionFault change_collections(absl::FunctionRef<CollectionFault(Collections&)> change);
+  // A single node calls this once it is loaded. It throws std::runtime_error if it fails.
+  void create_declared_collections();
 
   // Call this after an operation on the key. It returns how far the journal must be synced before
   // the reply may be sent, and takes no lock. Unless syncs_every_change() is true, the result is 0
@@ -84,8 +101,8 @@ class Store {
   const Clock& clock() const;
   void advance_clock(TimePoint now);
   void set_clock_offset(int64_t seconds);
-  // Takes one short step to free expired items, or memory above a limit that was lowered. Returns
-  // false when this second's work is done.
+  // Takes one short step to free expired items, dropped collections, abandoned transactions, or
+  // memory above a limit that was lowered. Returns false when this second's work is done.
   bool sweep();
 
   // The memory limit can be set between the floor and the ceiling. set_memory_bytes() throws
@@ -108,7 +125,10 @@ class Store {
  private:
   void remove_outdated(const Key& key, const Write& request);
 
+  struct Sweeps;
+
   const std::unique_ptr<Engine> engine_;
+  const std::unique_ptr<Sweeps> sweeps_;
 };
 
 }  // namespace saekin::storage

@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# The tests' own code need not be fast, and this halves the time to compile it.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+set(CMAKE_UNITY_BUILD ON)
+
 add_executable(unit_tests
   bench/dataset_test.cpp
   bench/histogram_test.cpp
@@ -80,7 +84,7 @@ set_target_properties(faulty_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_
 find_program(SAEKIN_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 # Adds a test that runs blackbox/test_NAME.py against the programs of this build. Any further
-# arguments are the test's labels.
+# arguments are the test's labels. A test of `other-programs` adds nothing under a sanitizer.
 function(add_blackbox_test name)
   add_test(NAME blackbox.${name}
     COMMAND ${SAEKIN_PYTHON} -B -m pytest -q -p no:cacheprovider blackbox/test_${name}.py
@@ -92,7 +96,8 @@ endfunction()
 
 add_blackbox_test(binary)
 add_blackbox_test(cluster threads)
-add_blackbox_test(cluster_examples)
+add_blackbox_test(cluster_examples other-programs)
+add_blackbox_test(collections threads)
 add_blackbox_test(concurrency threads)
 add_blackbox_test(connections threads)
 add_blackbox_test(couchbase threads)
@@ -106,7 +111,7 @@ add_blackbox_test(health)
 add_blackbox_test(lifecycle threads)
 add_blackbox_test(limits)
 add_blackbox_test(linearizability threads)
-add_blackbox_test(load_generator)
+add_blackbox_test(load_generator other-programs)
 add_blackbox_test(log)
 add_blackbox_test(login threads)
 add_blackbox_test(memcached_flags)
@@ -114,12 +119,15 @@ add_blackbox_test(metrics threads)
 add_blackbox_test(orders threads)
 add_blackbox_test(resident_memory resident-memory)
 add_blackbox_test(rules)
-add_blackbox_test(several_nodes)
+add_blackbox_test(scans)
+add_blackbox_test(several_nodes other-programs)
 add_blackbox_test(small_disk)
 add_blackbox_test(soak resident-memory)
+add_blackbox_test(staging threads)
 add_blackbox_test(statistics threads)
 add_blackbox_test(text)
 add_blackbox_test(tls threads)
-add_blackbox_test(tools)
-add_blackbox_test(trials)
+add_blackbox_test(tools other-programs)
+add_blackbox_test(trials other-programs)
 add_blackbox_test(upgrade)
+add_blackbox_test(xattrs)

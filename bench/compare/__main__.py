@@ -39,6 +39,7 @@ EXPERIMENTS = {
     "leader": cluster.leader_speed,
     "failover": cluster.failover,
     "edits": documents.edits,
+    "dialect": documents.dialect,
     "micro": micro.every_benchmark,
 }
 # These experiments run once, because a round takes minutes or because the result does not vary.

@@ -13,12 +13,12 @@ constexpr size_t read_bytes = size_t{64} * 1024;
 
 }  // namespace
 
-Client::Client(Socket socket, Dialect dialect, Workload& workload, ThreadState& state)
-    : socket_(std::move(socket)),
+Client::Client(Link link, Dialect dialect, Workload& workload, ThreadState& state)
+    : socket_(std::move(link.socket)),
       timer_(socket_.get_executor()),
       workload_(workload),
       state_(state),
-      sender_(dialect),
+      sender_(dialect, link.key_prefix),
       reader_(dialect),
       context_{sender_, state.random, state.tally} {
   socket_.non_blocking(true);

@@ -44,7 +44,7 @@ struct Schedule {
 // std::runtime_error if the connection is lost or a reply cannot be parsed or matched to a request.
 class Client {
  public:
-  Client(Socket socket, Dialect dialect, Workload& workload, ThreadState& state);
+  Client(Link link, Dialect dialect, Workload& workload, ThreadState& state);
 
   void start(const Schedule& schedule);
 

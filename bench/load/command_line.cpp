@@ -8,6 +8,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "bench/load/dataset.h"
 #include "bench/load/workloads/shop_data.h"
 
 namespace saekin::load {
@@ -59,6 +60,8 @@ void add_load_options(CLI::App& app, Settings& settings) {
          "Protocol (default: binary)")
       ->check(CLI::IsMember(dialects));
   app.add_option("--bucket", settings.bucket, "Speak Couchbase's protocol, to this bucket");
+  app.add_option("--collection", settings.collection, "Use this SCOPE.COLLECTION of the bucket")
+      ->needs("--bucket");
   app.add_option("-c,--connections", settings.connections, "Connections (1 for a trace)")
       ->check(CLI::Range(1, 100'000));
   app.add_option("-d,--depth", settings.depth, "Operations in flight on each (1 for a trace)")
@@ -83,6 +86,8 @@ void add_data_options(CLI::App& app, Settings& settings) {
                  "Spread the values' sizes evenly from --value-size to this")
       ->check(CLI::Range(0, value_bytes_limit))
       ->default_str("");
+  app.add_flag("--json-values", settings.json_values, "Store JSON objects, and not random letters")
+      ->excludes("--value-size-max");
   app.add_option("--get", settings.get_percent, "Percentage of gets in the mix")
       ->check(CLI::Range(0, 100));
   app.add_option("--incr", settings.incr_percent, "Percentage of increments; the rest are sets")
@@ -143,6 +148,11 @@ void reconcile(const CLI::App& app, Settings& settings) {
   require(is_trace || settings.trace_path.empty(), "only trace takes a file");
   require(settings.value_bytes_min <= settings.value_bytes_max,
           "--value-size-max is below --value-size");
+  require(!settings.json_values || settings.value_bytes_min >= JsonValues::bytes_min,
+          "--json-values needs a --value-size of 80 or more");
+  require(!settings.collection || settings.scenario == Scenario::mix ||
+              settings.scenario == Scenario::fill,
+          "only mix and fill take --collection");
   require(settings.get_percent + settings.incr_percent <= 100,
           "--get and --incr add up to more than 100");
   require(std::to_string(settings.keys - 1).size() < settings.key_bytes,

@@ -29,6 +29,16 @@ size_t Values::size_of(uint64_t number, size_t min, size_t max) {
   return min == max ? min : min + scatter(number) % (max - min + 1);
 }
 
+JsonValues::JsonValues(size_t bytes) {
+  constexpr uint64_t count = 251;
+  const Values letters(bytes);
+  for (uint64_t number = 0; number < count; ++number) {
+    std::string text = R"({"id":)" + std::to_string(number) +
+                       R"(,"price":12.5,"paid":true,"tags":["tea","gift"],"note":")";
+    objects_.push_back(text.append(letters.of(number, bytes - text.size() - 2)).append(R"("})"));
+  }
+}
+
 Popularity::Popularity(const Settings& settings) : count_(settings.keys) {
   if (settings.zipf == 0) {
     return;

@@ -29,6 +29,19 @@ class Values {
   std::string letters_;
 };
 
+// Does the same with JSON objects of one size, of which a few hundred are different.
+class JsonValues {
+ public:
+  static constexpr size_t bytes_min = 80;
+
+  explicit JsonValues(size_t bytes);
+
+  std::string_view of(uint64_t number) const { return objects_[number % objects_.size()]; }
+
+ private:
+  std::vector<std::string> objects_;
+};
+
 // Draws random numbers below Settings::keys, from a uniform or a Zipf distribution. With Zipf, 0 is
 // the most frequent number.
 class Popularity {

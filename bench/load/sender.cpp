@@ -111,6 +111,9 @@ void Sender::begin(Opcode opcode) {
 
 void Sender::send_frame(std::string_view extras, std::string_view key, std::string_view value,
                         uint64_t cas) {
+  if (prefix_bytes_ != 0) {
+    key = key_.erase(prefix_bytes_).append(key);
+  }
   protocol::binary::write_frame(output_, {.opcode = last_opcode_,
                                           .opaque = last_opaque_,
                                           .cas = cas,

@@ -19,7 +19,8 @@ using protocol::binary::Status;
 // Encodes one connection's requests, and numbers them.
 class Sender {
  public:
-  explicit Sender(Dialect dialect) : dialect_(dialect) {}
+  explicit Sender(Dialect dialect, const std::string& key_prefix = "")
+      : dialect_(dialect), prefix_bytes_(key_prefix.size()), key_(key_prefix) {}
 
   void get(std::string_view key);
   // Sends a multiget, which counts as one request with the opcode `noop`. Meta uses the text form.
@@ -48,6 +49,8 @@ class Sender {
                   uint64_t cas = 0);
 
   const Dialect dialect_;
+  const size_t prefix_bytes_;
+  std::string key_;  // This holds the id of a collection, and then the last key.
   protocol::Buffer output_;
   Opcode last_opcode_ = Opcode::noop;
   uint32_t last_opaque_ = 0;

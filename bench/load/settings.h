@@ -35,6 +35,7 @@ struct Settings {
   std::string unix_socket;
   Dialect dialect = Dialect::binary;
   std::optional<std::string> bucket;  // If this is set, `binary` means Couchbase's dialect.
+  std::optional<std::string> collection;
 
   size_t connections = 16;
   size_t depth = 32;
@@ -49,6 +50,7 @@ struct Settings {
   size_t key_bytes = 20;
   size_t value_bytes_min = 100;
   size_t value_bytes_max = 100;
+  bool json_values = false;
   unsigned get_percent = 90;
   unsigned incr_percent = 0;
   double zipf = 0;  // The Zipf exponent. 0 means a uniform distribution.

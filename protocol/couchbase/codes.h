@@ -15,8 +15,13 @@ enum class Opcode : uint8_t {
   unlock = 0x95,
   get_meta = 0xa0,
   get_cluster_config = 0xb5,
+  get_manifest = 0xba,
+  get_collection_id = 0xbb,
   lookup_in = 0xd0,
   mutate_in = 0xd1,
+  create_scan = 0xda,
+  continue_scan = 0xdb,
+  cancel_scan = 0xdc,
   get_error_map = 0xfe,
 };
 
@@ -39,8 +44,15 @@ enum class Status : uint16_t {
   unknown_command = 0x81,
   out_of_memory = 0x82,
   not_supported = 0x83,
+  busy = 0x85,
   temporary_failure = 0x86,
+  xattr_invalid = 0x87,
+  unknown_collection = 0x88,
+  unknown_scope = 0x8c,
   durability_not_available = 0xa0,
+  scan_has_more = 0xa6,
+  scan_complete = 0xa7,
+  other_vbucket_uuid = 0xa8,
 
   path_not_found = 0xc0,
   path_mismatch = 0xc1,
@@ -55,19 +67,30 @@ enum class Status : uint16_t {
   value_too_deep = 0xca,
   invalid_combination = 0xcb,
   some_path_failed = 0xcc,
+  success_on_tombstone = 0xcd,
+  macro_outside_xattr = 0xce,
+  unknown_macro = 0xd0,
+  unknown_virtual_attribute = 0xd1,
   attribute_is_read_only = 0xd2,
+  some_path_failed_on_tombstone = 0xd3,
+  unknown_virtual_macro = 0xd5,
+  tombstone_takes_no_body = 0xd7,
 };
 
 // The features that this server can enable in reply to a HELLO request.
 enum class Feature : uint16_t {
   no_delay = 0x03,
   mutation_tokens = 0x04,
+  xattrs = 0x06,
   extended_errors = 0x07,
   select_bucket = 0x08,
   json = 0x0b,
   frame_infos = 0x10,
   durability = 0x11,
+  collections = 0x12,
   preserve_expiry = 0x14,
+  virtual_xattrs = 0x15,
+  create_as_deleted = 0x17,
 };
 
 enum class Durability : uint8_t { none, majority, persist_on_active, persist_to_majority };

@@ -7,8 +7,11 @@ namespace {
 
 constexpr unsigned creates_parents_flag = 0x01;
 constexpr unsigned attribute_flag = 0x04;
+constexpr unsigned macro_flag = 0x10;
 constexpr unsigned upsert_flag = 0x01;
 constexpr unsigned insert_flag = 0x02;
+constexpr unsigned sees_tombstone_flag = 0x04;
+constexpr unsigned creates_tombstone_flag = 0x08;
 
 bool is_lookup(PathOperation operation) {
   using enum PathOperation;
@@ -34,6 +37,9 @@ RequestError validate_path(const PathRequest& path, bool mutates) {
   if (is_whole(operation) && (!path.path.empty() || path.is_attribute)) {
     return {Status::invalid_arguments, "an operation on the whole document takes no path"};
   }
+  if (path.is_macro && (!path.is_attribute || !mutates)) {
+    return {Status::macro_outside_xattr, "a macro can only be written to an extended attribute"};
+  }
   const bool removes =
       operation == PathOperation::remove || operation == PathOperation::remove_whole;
   if (removes && !path.value.empty()) {
@@ -55,13 +61,14 @@ RequestError take_path(std::string_view& rest, bool mutates, PathList& list) {
   if (rest.size() < header_bytes + path_bytes + value_bytes) {
     return cut_short;
   }
-  if ((flags & ~(creates_parents_flag | attribute_flag)) != 0) {
-    return {Status::not_supported, "macros and extended attributes are not supported"};
+  if ((flags & ~(creates_parents_flag | attribute_flag | macro_flag)) != 0) {
+    return {Status::not_supported, "binary extended attributes are not supported"};
   }
   list.paths.push_back({.operation = static_cast<PathOperation>(rest[0]),
                         .creates_parents = (flags & creates_parents_flag) != 0 ||
                                            list.semantics != StoreSemantics::replace,
                         .is_attribute = (flags & attribute_flag) != 0,
+                        .is_macro = (flags & macro_flag) != 0,
                         .path = rest.substr(header_bytes, path_bytes),
                         .value = rest.substr(header_bytes + path_bytes, value_bytes)});
   rest.remove_prefix(header_bytes + path_bytes + value_bytes);
@@ -79,15 +86,18 @@ RequestError read_extras(const Request& request, PathList& list) {
     list.flags = request.extra_at<uint32_t>(4);
   }
   const unsigned flags = bytes % 2 == 1 ? request.extra_at<uint8_t>(bytes - 1) : 0;
-  if ((flags & ~(upsert_flag | insert_flag)) != 0) {
-    return {Status::not_supported, "deleted documents and replicas are not supported"};
+  if ((flags & ~(upsert_flag | insert_flag | sees_tombstone_flag | creates_tombstone_flag)) != 0) {
+    return {Status::not_supported, "reviving a document and reading a replica are not supported"};
   }
-  if (flags == (upsert_flag | insert_flag) || (flags == insert_flag && request.cas) ||
-      (flags != 0 && request.command == Command::lookup_in)) {
+  list.sees_tombstone = (flags & sees_tombstone_flag) != 0;
+  list.creates_tombstone = (flags & creates_tombstone_flag) != 0;
+  const unsigned semantics = flags & (upsert_flag | insert_flag);
+  if (semantics == (upsert_flag | insert_flag) || (semantics == insert_flag && request.cas) ||
+      ((semantics != 0 || list.creates_tombstone) && request.command == Command::lookup_in)) {
     return {Status::invalid_arguments, "the store semantics do not suit the request"};
   }
-  if (flags != 0) {
-    list.semantics = flags == upsert_flag ? StoreSemantics::upsert : StoreSemantics::insert;
+  if (semantics != 0) {
+    list.semantics = semantics == upsert_flag ? StoreSemantics::upsert : StoreSemantics::insert;
   }
   return {};
 }
@@ -107,8 +117,12 @@ RequestError read_list(const Request& request, PathList& list) {
   }
   const bool removes =
       std::ranges::count(list.paths, PathOperation::remove_whole, &PathRequest::operation) != 0;
-  if (removes && (list.paths.size() != 1 || list.semantics != StoreSemantics::replace)) {
-    return {Status::invalid_combination, "a removal of the whole document must stand alone"};
+  const bool is_alone_and_last =
+      std::ranges::count(list.paths, false, &PathRequest::is_attribute) == 1 &&
+      !list.paths.back().is_attribute;
+  if (removes && (!is_alone_and_last || list.semantics != StoreSemantics::replace)) {
+    return {Status::invalid_combination,
+            "a removal of the whole document must be the last path, and the only one in the body"};
   }
   return {};
 }

@@ -40,6 +40,7 @@ struct PathRequest {
   PathOperation operation;
   bool creates_parents = false;
   bool is_attribute = false;  // The path names an extended attribute, not a part of the body.
+  bool is_macro = false;      // The value stands for a fact about the write.
   std::string_view path{};
   std::string_view value{};
 };
@@ -52,6 +53,8 @@ struct PathList {
   RequestError error{};
   std::vector<PathRequest> paths{};
   StoreSemantics semantics = StoreSemantics::replace;
+  bool sees_tombstone = false;
+  bool creates_tombstone = false;
   uint32_t lifetime = 0;
   std::optional<uint32_t> flags{};
 };

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "protocol/binary/frame.h"
+#include "protocol/couchbase/leb128.h"
 #include "protocol/couchbase/paths.h"
 #include "protocol/limits.h"
 
@@ -14,6 +15,8 @@ using binary::header_bytes;
 
 constexpr char plain_magic = static_cast<char>(binary::Magic::request);
 constexpr char frame_infos_magic = 0x08;
+
+constexpr RequestError key_too_long{Status::invalid_arguments, "the key is over 250 bytes"};
 
 enum class Part : uint8_t { forbidden, optional, required };
 
@@ -66,6 +69,12 @@ constexpr std::array<Shape, 256> make_shapes() {
   define(Old::stat,                  {Command::stat,               none,         may, no,  no});
   define(Old::quit,                  {Command::quit,               none,         no,  no,  no});
   define(Opcode::observe_sequence,   {Command::observe_sequence,   none,         no,  yes, no});
+  define(Opcode::get_manifest,       {Command::get_manifest,       none,         no,  no,  no});
+  define(Opcode::get_collection_id,  {Command::get_collection_id,  none,         may, may, no});
+  define(Opcode::create_scan,        {Command::create_scan,        none,         no,  yes, no});
+  define(Opcode::continue_scan,      {Command::continue_scan,      bytes({28}),  no,  no,  no});
+  define(Opcode::cancel_scan,        {Command::cancel_scan,        bytes({16}),  no,  no,  no});
+
   define(Old::get,                   {Command::get,                none,         yes, no,  no});
   define(Old::getk,                  {Command::get,                none,         yes, no,  no, with_key});
   define(Old::gat,                   {Command::get_and_touch,      bytes({4}),   yes, no,  no});
@@ -98,10 +107,9 @@ constexpr std::array<Shape, 256> make_shapes() {
   define_quiet(Old::incrementq, Old::increment);
   define_quiet(Old::decrementq, Old::decrement);
 
-  // These commands are known but not supported: flushes, verbosity, settings, replica reads,
-  // observe by key, collections and scans.
-  for (const int opcode :
-       {0x08, 0x18, 0x1b, 0x23, 0x24, 0x83, 0x92, 0xba, 0xbb, 0xda, 0xdb, 0xdc}) {
+  // These commands are known but not supported: flushes, verbosity, settings, replica reads and
+  // observe by key.
+  for (const int opcode : {0x08, 0x18, 0x1b, 0x23, 0x24, 0x83, 0x92}) {
     define(opcode, {Command::unsupported});
   }
   return shapes;
@@ -129,8 +137,8 @@ struct Sizes {
   size_t frame_infos = 0;
 };
 
-RequestError validate_header(const Shape& shape, const Sizes& sizes, uint8_t datatype,
-                             bool has_cas) {
+RequestError validate_header(const Shape& shape, const Sizes& sizes, uint8_t datatype, bool has_cas,
+                             size_t prefix_bytes_max) {
   const size_t extras = sizes.lengths.extras;
   if (shape.command == Command::unknown) {
     return {Status::unknown_command, "the opcode is unknown"};
@@ -142,8 +150,8 @@ RequestError validate_header(const Shape& shape, const Sizes& sizes, uint8_t dat
       !allows(shape.key, sizes.lengths.key != 0) || !allows(shape.value, sizes.value() != 0)) {
     return {Status::invalid_arguments, "the extras, key or value do not suit the command"};
   }
-  if (sizes.lengths.key > key_bytes_max && shape.command != Command::hello) {
-    return {Status::invalid_arguments, "the key is over 250 bytes"};
+  if (sizes.lengths.key > key_bytes_max + prefix_bytes_max && shape.command != Command::hello) {
+    return key_too_long;
   }
   if (!allows(shape.cas, has_cas)) {
     return {Status::invalid_arguments, has_cas ? "the command takes no CAS" : "a CAS is needed"};
@@ -190,57 +198,76 @@ RequestError read_frame_infos(std::string_view infos, Request& request) {
   return {};
 }
 
-Request with_verdict(Request request, Verdict verdict, const RequestError& error) {
-  request.verdict = verdict;
-  request.error = error;
-  return request;
+RequestError take_collection(Request& request) {
+  const std::optional<uint32_t> collection = take_leb128(request.key);
+  if (!collection || request.key.empty()) {
+    return {Status::invalid_arguments, "the key must be the id of a collection, and then a name"};
+  }
+  request.collection = *collection;
+  return request.key.size() > key_bytes_max ? key_too_long : RequestError();
+}
+
+// `input` has the whole frame.
+RequestError read_body(std::string_view input, const Sizes& sizes, bool has_prefix,
+                       Request& request) {
+  const std::string_view body = input.substr(header_bytes, sizes.lengths.body);
+  request.extras = body.substr(sizes.frame_infos, sizes.lengths.extras);
+  request.key = body.substr(sizes.frame_infos + sizes.lengths.extras, sizes.lengths.key);
+  request.value = body.substr(body.size() - sizes.value());
+  if (const RequestError error = read_frame_infos(body.substr(0, sizes.frame_infos), request)) {
+    return error;
+  }
+  return has_prefix ? take_collection(request) : RequestError();
+}
+
+// `input` has at least the header. This fills in all of the request but its verdict.
+Verdict read_request(std::string_view input, size_t value_bytes_max, bool has_collections,
+                     Request& request) {
+  const binary::Frame header = binary::read_header(input.data());
+  const Shape& shape = shapes_by_opcode[static_cast<size_t>(header.opcode)];
+  const Sizes sizes(input.data());
+  request.frame_bytes = sizes.lengths.frame();
+  request.command = shape.command;
+  request.opcode = static_cast<uint8_t>(header.opcode);
+  request.quiet = shape.quiet;
+  request.wants_key = shape.wants_key;
+  request.vbucket = static_cast<uint16_t>(header.status);
+  request.opaque = header.opaque;
+  request.cas = header.cas != 0 ? std::optional(header.cas) : std::nullopt;
+  if (!sizes.consistent()) {
+    request.error = {Status::invalid_arguments, "its key and extras are longer than its body"};
+    return Verdict::broken;
+  }
+
+  const bool has_prefix = has_collections && names_document(shape.command);
+  const bool has_paths = shape.command == Command::lookup_in || shape.command == Command::mutate_in;
+  request.error = validate_header(shape, sizes, static_cast<uint8_t>(input[5]), header.cas != 0,
+                                  has_prefix ? leb128_bytes_max : 0);
+  if (!request.error &&
+      sizes.value() > value_bytes_max + (has_paths ? path_list_overhead_bytes_max : 0)) {
+    request.error = {Status::too_large, too_large_reason};
+  }
+  if (request.error) {
+    return Verdict::refused;
+  }
+  if (input.size() < request.frame_bytes) {
+    return Verdict::incomplete;
+  }
+  request.error = read_body(input, sizes, has_prefix, request);
+  return request.error ? Verdict::refused : Verdict::valid;
 }
 
 }  // namespace
 
-Request parse_request(std::string_view input, size_t value_bytes_max) {
+Request parse_request(std::string_view input, size_t value_bytes_max, bool has_collections) {
+  Request request;
   if (!input.empty() && input[0] != plain_magic && input[0] != frame_infos_magic) {
-    return with_verdict({}, Verdict::broken, {.reason = "it is not in the binary protocol"});
+    request.verdict = Verdict::broken;
+    request.error.reason = "it is not in the binary protocol";
+  } else if (input.size() >= header_bytes) {
+    request.verdict = read_request(input, value_bytes_max, has_collections, request);
   }
-  if (input.size() < header_bytes) {
-    return {};
-  }
-  const binary::Frame header = binary::read_header(input.data());
-  const Shape& shape = shapes_by_opcode[static_cast<size_t>(header.opcode)];
-  const Sizes sizes(input.data());
-  Request request{.frame_bytes = sizes.lengths.frame(),
-                  .command = shape.command,
-                  .opcode = static_cast<uint8_t>(header.opcode),
-                  .quiet = shape.quiet,
-                  .wants_key = shape.wants_key,
-                  .vbucket = static_cast<uint16_t>(header.status),
-                  .opaque = header.opaque,
-                  .cas = header.cas != 0 ? std::optional(header.cas) : std::nullopt};
-
-  if (!sizes.consistent()) {
-    return with_verdict(request, Verdict::broken,
-                        {Status::invalid_arguments, "its key and extras are longer than its body"});
-  }
-  const auto datatype = static_cast<uint8_t>(input[5]);
-  if (const RequestError error = validate_header(shape, sizes, datatype, header.cas != 0)) {
-    return with_verdict(request, Verdict::refused, error);
-  }
-  const bool has_paths = shape.command == Command::lookup_in || shape.command == Command::mutate_in;
-  if (sizes.value() > value_bytes_max + (has_paths ? path_list_overhead_bytes_max : 0)) {
-    return with_verdict(request, Verdict::refused, {Status::too_large, too_large_reason});
-  }
-  if (input.size() < request.frame_bytes) {
-    return {};
-  }
-
-  const std::string_view body = input.substr(header_bytes, sizes.lengths.body);
-  if (const RequestError error = read_frame_infos(body.substr(0, sizes.frame_infos), request)) {
-    return with_verdict(request, Verdict::refused, error);
-  }
-  request.extras = body.substr(sizes.frame_infos, sizes.lengths.extras);
-  request.key = body.substr(sizes.frame_infos + sizes.lengths.extras, sizes.lengths.key);
-  request.value = body.substr(body.size() - sizes.value());
-  return with_verdict(request, Verdict::valid, {});
+  return request;
 }
 
 }  // namespace saekin::protocol::couchbase

@@ -35,6 +35,12 @@ enum class Command : uint8_t {
 
   // These commands also require a selected bucket.
   observe_sequence,
+  get_manifest,
+  get_collection_id,
+  create_scan,
+  continue_scan,
+  cancel_scan,
+  // These commands also name a document.
   get,
   get_and_touch,
   get_and_lock,
@@ -60,6 +66,9 @@ constexpr bool needs_login(Command command) {
 }
 constexpr bool needs_bucket(Command command) {
   return command >= Command::observe_sequence;
+}
+constexpr bool names_document(Command command) {
+  return command >= Command::get;
 }
 constexpr bool is_mutation(Command command) {
   return command >= Command::set;
@@ -95,9 +104,10 @@ struct Request {
   uint32_t opaque = 0;
   std::optional<uint64_t> cas{};
 
-  // These fields are set only if the request is valid. The string views point into the input.
+  // Use these fields only if the request is valid. The string views point into the input.
   Durability durability = Durability::none;
   bool preserves_expiry = false;
+  uint32_t collection = 0;
   std::string_view extras{};
   std::string_view key{};
   std::string_view value{};
@@ -110,7 +120,8 @@ struct Request {
 };
 
 // Parses the first frame of `input`. The caller never has to buffer more than a header, frame
-// infos, extras, a key, `value_bytes_max` bytes of value and the largest path list.
-Request parse_request(std::string_view input, size_t value_bytes_max);
+// infos, extras, a key, `value_bytes_max` bytes of value and the largest path list. If the client
+// has enabled collections, each document's key starts with the id of its collection.
+Request parse_request(std::string_view input, size_t value_bytes_max, bool has_collections);
 
 }  // namespace saekin::protocol::couchbase

@@ -1,5 +1,6 @@
 #include "protocol/http/message.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
@@ -25,6 +26,7 @@ void read_basic_login(const std::string& authorization, Request& request) {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(login, absl::MaxSplits(':', 1));
     std::tie(request.user, request.password) = parts;
+    request.has_login = true;
   }
 }
 
@@ -37,12 +39,29 @@ std::string path_in(std::string target) {
   return target;
 }
 
-Parsing parse(std::string_view bytes, uint32_t bytes_max, auto& parser) {
+// A % that no two hexadecimal digits follow stands for itself.
+std::string percent_decoded(const std::string& text) {
+  std::string decoded;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const std::string digits = text.substr(at + 1, 2);
+    if (text[at] == '%' && digits.size() == 2 &&
+        std::ranges::all_of(digits, absl::ascii_isxdigit)) {
+      decoded += absl::HexStringToBytes(digits);
+      at += digits.size();
+    } else {
+      decoded += text[at];
+    }
+  }
+  return decoded;
+}
+
+Parsing parse(std::string_view bytes, uint32_t bytes_max, auto& parser, size_t& parsed_bytes) {
   parser.eager(true);
   parser.header_limit(bytes_max);
   parser.body_limit(bytes_max);
   boost::system::error_code error;
-  parser.put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);
+  bytes = bytes.substr(0, bytes_max);
+  parsed_bytes = parser.put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);
 
   if (error == beast::error::header_limit || error == beast::error::body_limit) {
     return Parsing::too_large;
@@ -59,17 +78,42 @@ Parsing parse(std::string_view bytes, uint32_t bytes_max, auto& parser) {
 }  // namespace
 
 Parsing parse_request(std::string_view bytes, Request& request) {
-  // A script or a person may end lines with LF alone, which the parser does not accept.
-  const std::string text =
-      absl::StrReplaceAll(std::string(bytes), {{"\r\n", "\r\n"}, {"\n", "\r\n"}});
   beast::request_parser<beast::string_body> parser;
-  if (const Parsing result = parse(text, request_bytes_max, parser); result != Parsing::complete) {
+  if (const Parsing result = parse(bytes, request_bytes_max, parser, request.bytes);
+      result != Parsing::complete) {
     return result;
   }
   request.method = std::string(parser.get().method_string());
   request.path = path_in(std::string(parser.get().target()));
   read_basic_login(std::string(parser.get()[beast::field::authorization]), request);
+  request.is_from_browser = parser.get().count(beast::field::origin) != 0;
+  request.keeps_alive = parser.get().keep_alive();
+  request.body = std::move(parser.get().body());
   return Parsing::complete;
+}
+
+Parsing parse_only_request(std::string_view bytes, Request& request) {
+  const Parsing result = parse_request(
+      absl::StrReplaceAll(std::string(bytes), {{"\r\n", "\r\n"}, {"\n", "\r\n"}}), request);
+  request.keeps_alive = false;
+  return result;
+}
+
+std::vector<std::string> segments_of(const std::string& path) {
+  std::vector<std::string> segments = absl::StrSplit(path, '/', absl::SkipEmpty());
+  std::ranges::transform(segments, segments.begin(), percent_decoded);
+  return segments;
+}
+
+std::map<std::string, std::string> fields_of_form(const std::string& body) {
+  std::map<std::string, std::string> fields;
+  const std::string text = absl::StrReplaceAll(body, {{"+", " "}});
+  for (const auto field : absl::StrSplit(text, '&', absl::SkipEmpty())) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(field, absl::MaxSplits('=', 1));
+    fields[percent_decoded(parts.first)] = percent_decoded(parts.second);
+  }
+  return fields;
 }
 
 std::string encode_response(const Response& response, const Request& request) {
@@ -79,7 +123,7 @@ std::string encode_response(const Response& response, const Request& request) {
   for (const auto& [name, value] : response.other_fields) {
     message.set(name, value);
   }
-  message.keep_alive(false);
+  message.keep_alive(request.keeps_alive);
   message.content_length(response.body.size());
 
   std::ostringstream text;
@@ -104,7 +148,8 @@ std::string encode_post(const Post& post, const std::string& host) {
 
 Parsing parse_response(std::string_view bytes, Response& response) {
   beast::response_parser<beast::string_body> parser;
-  const Parsing result = parse(bytes, response_bytes_max, parser);
+  size_t parsed_bytes = 0;
+  const Parsing result = parse(bytes, response_bytes_max, parser, parsed_bytes);
   if (result == Parsing::complete) {
     response = {static_cast<Status>(parser.get().result_int()), std::move(parser.get().body())};
   }

@@ -1,10 +1,11 @@
-// The part of HTTP/1.1 that the metrics port and the client of etcd need. Boost.Beast parses and
-// writes the messages.
+// The part of HTTP/1.1 that the metrics port, the management calls and the client of etcd need.
+// Boost.Beast parses and writes the messages.
 
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,7 @@ enum class Status : uint16_t {
   ok = 200,
   bad_request = 400,
   unauthorized = 401,
+  forbidden = 403,
   not_found = 404,
   method_not_allowed = 405,
   too_large = 431,
@@ -32,6 +34,11 @@ struct Request {
   // These two come from Basic authentication, and are empty without it.
   std::string user;
   std::string password;
+  bool has_login = false;
+  bool is_from_browser = false;  // It has the header Origin.
+  bool keeps_alive = false;
+  std::string body{};
+  size_t bytes = 0;  // This is the size of the whole request.
 };
 
 // A request that this side sends. Its body is JSON.
@@ -52,8 +59,15 @@ enum class Parsing : uint8_t { complete, incomplete, malformed, too_large };
 
 // Parses the request at the start of `bytes`. It fills in `request` only if that is complete.
 Parsing parse_request(std::string_view bytes, Request& request);
+// Does the same for the only request of a connection, whose lines may end in LF alone.
+Parsing parse_only_request(std::string_view bytes, Request& request);
 
-// The response tells the client that the connection ends. The answer to HEAD has no body.
+// Returns the segments of a path, or the fields of a form. They are percent-decoded.
+std::vector<std::string> segments_of(const std::string& path);
+std::map<std::string, std::string> fields_of_form(const std::string& body);
+
+// The response ends the connection unless the request keeps it alive. The answer to HEAD has no
+// body.
 std::string encode_response(const Response& response, const Request& request);
 
 std::string encode_post(const Post& post, const std::string& host);

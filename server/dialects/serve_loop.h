@@ -20,7 +20,7 @@ concept Dialect = requires(D dialect, const typename D::Request& request, std::s
                            const storage::Key& key, Context& context, protocol::Buffer& output) {
   // Parses one request. The second argument is the one before it, if that has not been run yet.
   { dialect.parse(input, &request, context.executor) } -> std::same_as<typename D::Request>;
-  { D::key_of(request) } -> std::same_as<std::string_view>;
+  { D::key_of(request, context.executor) } -> std::same_as<storage::Key>;
   { D::bytes_of(request) } -> std::same_as<size_t>;
   { D::is_incomplete(request) } -> std::same_as<bool>;
   // Whether the next request can be parsed before this one has been run.
@@ -51,7 +51,7 @@ template <Dialect D>
   while (size < size_max && !input.empty()) {
     auto& request = parsed.requests[size];
     request = dialect.parse(input, previous, executor);
-    parsed.keys[size] = executor.key(D::key_of(request));
+    parsed.keys[size] = D::key_of(request, executor);
     ++size;
     if (!D::allows_read_ahead(request)) {
       break;

@@ -20,8 +20,9 @@ struct ParseSpace {
   ParsedRequests<CouchbaseDialect::Request> couchbase;
 };
 
-// One client's stream of requests. Its first byte chooses the binary or the text dialect, and a
-// HELLO changes from binary to Couchbase's. A session knows no socket: bytes go in and come out.
+// One client's stream of requests. Its start chooses the binary or the text dialect or HTTP,
+// and a HELLO changes from binary to Couchbase's. A session knows no socket: bytes go in and come
+// out.
 class Session {
  public:
   explicit Session(const ListenerInfo& listener_info = {}) : listener_info_(listener_info) {}
@@ -34,14 +35,16 @@ class Session {
   const ListenerInfo& listener_info() const { return listener_info_; }
 
  private:
-  bool choose_dialect(std::string_view input, const Context& context);
+  struct Http {};
+
+  bool choose_dialect(std::string_view input, bool is_http, const Context& context);
   Progress serve_dialect(std::string_view input, ParseSpace& space, Context& context,
                          protocol::Buffer& output);
 
   const ListenerInfo listener_info_;
   Principal principal_;
   size_t bytes_to_skip_ = 0;  // This is the rest of a request that was answered before it arrived.
-  std::variant<std::monostate, BinaryDialect, TextDialect, CouchbaseDialect> dialect_;
+  std::variant<std::monostate, BinaryDialect, TextDialect, CouchbaseDialect, Http> dialect_;
 };
 
 }  // namespace saekin::server

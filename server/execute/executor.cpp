@@ -70,6 +70,14 @@ void Executor::log_out() {
   return result;
 }
 
+LockedItem Executor::get_with_tombstone(const Key& key) {
+  LockedItem item = admitted_store().peek_with_tombstone(key);
+  note_read(key, item);
+  counters_.add(Counter::cmd_get);
+  counters_.add(item ? Counter::get_hits : Counter::get_misses);
+  return item;
+}
+
 LockedItem Executor::peek(const Key& key) {
   LockedItem item = admitted_store().peek(key);
   note_read(key, item);
@@ -103,12 +111,33 @@ storage::Fetched Executor::fetch(const Key& key, const storage::Fetch& request) 
   return fetched;
 }
 
-bool Executor::walk(storage::Cursor& cursor, const storage::ItemVisitor& visit) {
+bool Executor::walk(storage::Cursor& cursor, const storage::ItemVisitor& visit,
+                    storage::CollectionId collection) {
   if (syncs_every_change_) {
     require_full_sync();
   }
   dependencies_.commit_through = ReplyGate::unlimited;
-  return admitted_store().walk(cursor, visit);
+  return admitted_store().walk(cursor, visit, collection);
+}
+
+// An SDK keeps a collection's id for ever, so it must not learn one that a crash could undo.
+const storage::Collections& Executor::collections() {
+  if (!collections_ || collections_->version() != store_.collections_version()) {
+    collections_ = admitted_store().collections();
+  }
+  const storage::Position position = store_.collections_position();
+  dependencies_.sync_through = std::max(dependencies_.sync_through, position);
+  dependencies_.commit_through = std::max(dependencies_.commit_through, position);
+  return *collections_;
+}
+
+storage::CollectionFault Executor::change_collections(
+    absl::FunctionRef<storage::CollectionFault(storage::Collections&)> change) {
+  assert(may_change());
+  dependencies_.has_written = true;
+  require_full_sync();
+  budget_.spend_all();
+  return admitted_store().change_collections(change);
 }
 
 storage::Edited Executor::edit(const Key& key, const storage::Edit& request) {
@@ -116,7 +145,7 @@ storage::Edited Executor::edit(const Key& key, const storage::Edit& request) {
     return {.result = refuse_change()};
   }
   storage::Edited edited = edit_item(admitted_store(), key, request);
-  budget_.charge_json(edited.bytes_read * request.mutations.size());
+  budget_.charge_json(edited.bytes_read * request.steps.size());
   note_change(key, edited.result);
   count_write(request.write, edited.result);
   return edited;

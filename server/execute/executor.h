@@ -53,6 +53,9 @@ class Executor {
 
   // These take no lock, and any client may cause them.
   storage::Key key(std::string_view bytes) const { return store_.key(bytes); }
+  storage::Key key(storage::CollectionId collection, std::string_view bytes) const {
+    return store_.key(collection, bytes);
+  }
   void prefetch(std::span<const storage::Key> keys) const { store_.prefetch(keys); }
   storage::UnixTime now() const { return store_.now(); }
   const storage::Clock& clock() const { return store_.clock(); }
@@ -62,10 +65,18 @@ class Executor {
   }
 
   storage::LockedItem get(const storage::Key& key);
+  storage::LockedItem get_with_tombstone(const storage::Key& key);
   storage::LockedItem peek(const storage::Key& key);
   storage::Fetched touch(const storage::Key& key, storage::UnixTime expiry, bool wants_value);
   storage::Fetched fetch(const storage::Key& key, const storage::Fetch& request);
-  bool walk(storage::Cursor& cursor, const storage::ItemVisitor& visit);
+  bool walk(storage::Cursor& cursor, const storage::ItemVisitor& visit,
+            storage::CollectionId collection = storage::default_collection);
+
+  // The result is valid until the next call.
+  const storage::Collections& collections();
+  storage::CollectionFault change_collections(
+      absl::FunctionRef<storage::CollectionFault(storage::Collections&)> change);
+  bool may_change() const { return access_ <= Access::relayed; }
 
   storage::Result write(const storage::Key& key, const storage::Write& request);
   storage::Result refuse_oversized(const storage::Key& key, const storage::Write& request);
@@ -74,6 +85,9 @@ class Executor {
   storage::Result remove(const storage::Key& key, std::optional<uint64_t> cas);
   storage::Result invalidate(const storage::Key& key, const storage::Invalidate& request);
   storage::Result unlock(const storage::Key& key, uint64_t cas);
+  void note_valid_json(const storage::Key& key, std::string_view value) {
+    store_.note_valid_json(key, value);
+  }
   storage::Result flush(storage::UnixTime when);
   uint64_t draw_cas(const storage::Key& key, uint64_t floor);
 
@@ -83,7 +97,6 @@ class Executor {
  private:
   storage::Store& admitted_store() const;
   storage::Fetched fetch_if_allowed(const storage::Key& key, const storage::Fetch& request);
-  bool may_change() const { return access_ <= Access::relayed; }
   void depend_on(const storage::Key& key);
   void note_read(const storage::Key& key, const storage::LockedItem& item);
   void note_fetch(const storage::Key& key, const storage::Fetch& request,
@@ -100,6 +113,7 @@ class Executor {
   Counters& counters_;
   const bool syncs_every_change_;
   const bool is_replicated_;
+  std::shared_ptr<const storage::Collections> collections_;
 
   // These belong to the present turn.
   Principal* principal_ = nullptr;

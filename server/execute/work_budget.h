@@ -20,6 +20,8 @@ class WorkBudget {
   void charge_page(size_t bytes) { spent_ += 4096 + 16 * bytes; }
   // The bytes are those of the batch and of its result.
   void charge_batch(size_t bytes) { spent_ += 4096 + 32 * bytes; }
+  // A step of a walk passes a few hundred items, and most of those are cache misses.
+  void charge_walk_step() { spent_ += units_per_turn / 16; }
   void spend_all() { spent_ += units_per_turn; }
   void charge_cascade(size_t keys) { spent_ += 256 * keys; }
   void charge_password_check() { spent_ += units_per_turn / 8; }

@@ -44,7 +44,7 @@ void HttpExchange::receive() {
       return wait(transfer.status, &HttpExchange::receive);
     }
     input_.append(space.data(), transfer.bytes);
-    parsing = http::parse_request(input_, request);
+    parsing = http::parse_only_request(input_, request);
   }
   const bool is_complete = parsing == http::Parsing::complete;
   output_ = http::encode_response(is_complete ? handler_(request) : refusal_of(parsing), request);

@@ -111,4 +111,8 @@ std::optional<std::string> ScramLogin::verify(const protocol::ScramAnswer& answe
   return std::nullopt;
 }
 
+std::string ScramLogin::accept_unchecked() const {
+  return protocol::scram_server_final(DigestBytes(hash_).text);
+}
+
 }  // namespace saekin::server

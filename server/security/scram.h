@@ -36,6 +36,9 @@ class ScramLogin {
   // nullopt.
   std::optional<std::string> verify(const protocol::ScramAnswer& answer,
                                     std::span<const ScramKeys> passwords) const;
+  // Returns a final message for a server without users. It cannot know the password, so the message
+  // fails in a client that checks it.
+  std::string accept_unchecked() const;
 
  private:
   const ScramHash hash_;

@@ -43,29 +43,30 @@ bool has_blank_or_control(const std::string& text) {
   return std::ranges::any_of(text, [](uint8_t byte) { return byte <= ' ' || byte == 0x7f; });
 }
 
-KeyClaims::KeyClaims()
-    : claims_{{.text = std::string(storage::page_prefix),
+KeyClaims::KeyClaims(std::string collection)
+    : collection_(std::move(collection)),
+      claims_{{.text = std::string(storage::page_prefix),
                .shape = Shape::prefix,
                .origin = "the server's own"}},
       names_{std::string(storage::page_prefix)} {}
 
 std::string KeyClaims::add_prefix(const TomlText& text) {
   check_text(text, "prefix", storage::prefix_bytes_max);
-  return add({text.get(), Shape::prefix}, text);
+  return add({text.get(), Shape::prefix}, text.source());
 }
 
 std::string KeyClaims::add_key(const TomlText& text) {
   check_text(text, "key", storage::key_bytes_max);
-  return add({text.get(), Shape::key}, text);
+  return add({text.get(), Shape::key}, text.source());
 }
 
-std::string KeyClaims::add_prefix_of_digit_ids(const TomlText& text) {
-  return text.get().empty() ? add({"", Shape::prefix}, text) : add_prefix(text);
+void KeyClaims::add_bare_ids(bool are_digits, const toml::source_region& source) {
+  add({"", are_digits ? Shape::prefix : Shape::without_colon}, source);
 }
 
 std::string KeyClaims::add_key_with_options(const TomlText& text) {
   check_lookup_with_options(text, /*may_hold_id=*/false);
-  return add({text.get(), Shape::key_with_options}, text);
+  return add({text.get(), Shape::key_with_options}, text.source());
 }
 
 std::string KeyClaims::add_lookup_of_groups(const TomlText& text,
@@ -78,8 +79,9 @@ std::string KeyClaims::add_lookup_of_groups(const TomlText& text,
         fmt::format("{}{}{}", target->prefix, storage::id_placeholder, storage::child_separator);
     claim.start.resize(id_at);
     claim.has_id = true;
-    claim.is_among_children =
-        claim.text.starts_with(children_start) && claim.text != children_start;
+    claim.is_among_children = target->collection == collection_ &&
+                              claim.text.starts_with(children_start) &&
+                              claim.text != children_start;
     if (claim.start.empty() && !target->has_digit_ids) {
       fail_at(text.source(),
               fmt::format("this lookup could claim keys of any other rule; start it with text, as "
@@ -87,7 +89,7 @@ std::string KeyClaims::add_lookup_of_groups(const TomlText& text,
                           target->prefix, claim.text));
     }
   }
-  return add(std::move(claim), text);
+  return add(std::move(claim), text.source());
 }
 
 void KeyClaims::add_name(const std::string& name, const toml::source_region& source) {
@@ -102,6 +104,9 @@ void KeyClaims::add_name(const std::string& name, const toml::source_region& sou
 
 // Whether a key that starts as `other` does could be one of this claim's.
 bool KeyClaims::Claim::covers(const Claim& other) const {
+  if (shape == Shape::without_colon || other.shape == Shape::without_colon) {
+    return text.find(':') == std::string::npos && other.text.find(':') == std::string::npos;
+  }
   if (shape != Shape::prefix) {
     return other.start == start ||
            (shape == Shape::key_with_options && other.start.starts_with(start + '?'));
@@ -127,22 +132,25 @@ bool KeyClaims::Claim::overlaps(const Claim& other) const {
   return covers(other) || other.covers(*this);
 }
 
-std::string KeyClaims::add(Claim claim, const TomlText& written) {
-  claim.origin = fmt::format("line {}", written.source().begin.line);
+std::string KeyClaims::add(Claim claim, const toml::source_region& source) {
+  claim.origin = fmt::format("line {}", source.begin.line);
   for (const Claim& other : claims_) {
-    if (claim.overlaps(other)) {
-      const bool has_bare_ids = claim.start.empty() || other.start.empty();
-      fail_at(written.source(),
-              fmt::format(
-                  R"("{}" and "{}" ({}) could claim the same key{})", claim.text, other.text,
-                  other.origin,
-                  has_bare_ids ? ". Beside bare ids, nothing else may start with a digit" : ""));
+    if (!claim.overlaps(other)) {
+      continue;
     }
+    std::string_view cure;
+    if (claim.shape == Shape::without_colon || other.shape == Shape::without_colon) {
+      cure = ". Beside records without a prefix, every other key needs a colon, as in email::";
+    } else if (claim.start.empty() || other.start.empty()) {
+      cure = ". Beside bare ids, nothing else may start with a digit";
+    }
+    fail_at(source, fmt::format(R"("{}" and "{}" ({}) could claim the same key{})", claim.text,
+                                other.text, other.origin, cure));
   }
   if (claims_.size() > claims_max) {
-    fail_at(written.source(), fmt::format("at most {} keys and prefixes are allowed", claims_max));
+    fail_at(source, fmt::format("at most {} keys and prefixes are allowed", claims_max));
   }
-  add_name(claim.text, written.source());
+  add_name(claim.text, source);
   return claims_.emplace_back(std::move(claim)).text;
 }
 

@@ -9,16 +9,18 @@
 
 namespace saekin::server {
 
-// The keys that the rules have claimed so far. Each member that adds a claim returns its text, or
-// throws std::runtime_error if that is not valid or could claim the same key as another.
+// The keys that the rules have claimed so far in one collection. Each member that adds a claim
+// returns its text, or throws std::runtime_error if that is not valid or could claim the same key
+// as another.
 class KeyClaims {
  public:
-  KeyClaims();
+  explicit KeyClaims(std::string collection);
 
   std::string add_prefix(const TomlText& text);
   std::string add_key(const TomlText& text);
-  // This prefix may be empty. The records then claim the keys that start with a digit.
-  std::string add_prefix_of_digit_ids(const TomlText& text);
+  // Records without a prefix claim the keys that start with a digit, or else all that have no
+  // colon.
+  void add_bare_ids(bool are_digits, const toml::source_region& source);
   // Claims one key, and the same key followed by options.
   std::string add_key_with_options(const TomlText& text);
   // Claims the keys of a view or a total that has a group. `target` is null unless the group is a
@@ -29,7 +31,7 @@ class KeyClaims {
   void add_name(const std::string& name, const toml::source_region& source);
 
  private:
-  enum class Shape : uint8_t { key, key_with_options, prefix };
+  enum class Shape : uint8_t { key, key_with_options, prefix, without_colon };
 
   struct Claim {
     std::string text;
@@ -44,8 +46,9 @@ class KeyClaims {
     bool overlaps(const Claim& other) const;
   };
 
-  std::string add(Claim claim, const TomlText& written);
+  std::string add(Claim claim, const toml::source_region& source);
 
+  const std::string collection_;
   std::vector<Claim> claims_;
   std::set<std::string> names_;
 };

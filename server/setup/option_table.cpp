@@ -108,6 +108,8 @@ constexpr auto option_table = std::to_array<Option>({
      set_protocols},
     {"", "bucket", "NAME", "The bucket that Couchbase clients open (default: default)",
      set_bucket},
+    {"", "collections", "LIST", "Create each SCOPE.COLLECTION if missing; =SECONDS sets its maxTTL",
+     [](Options& o, Text text) { o.collections = parse_collections(text); }},
     {"", "advertise-port", "PORT", "The port that they are told to use (default: the one they reached)",
      [](Options& o, Text text) { o.advertised_port = parse_number(text, 1, UINT16_MAX); }},
 

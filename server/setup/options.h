@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "storage/journal/sync_policy.h"
+#include "storage/schema/collections.h"
 #include "storage/schema/schema.h"
 
 namespace saekin::server {
@@ -140,6 +141,7 @@ struct Options {
   Protocols protocols = Protocols::all;
 
   std::string bucket = "default";
+  std::vector<storage::DeclaredCollection> collections;
   std::optional<uint16_t> advertised_port;
 
   size_t memory_bytes = 64 * mebibyte;

@@ -8,15 +8,40 @@
 #include "server/setup/index_rules.h"
 #include "server/setup/key_claims.h"
 #include "server/setup/text_file.h"
+#include "server/setup/values.h"
 
 namespace saekin::server {
 namespace {
 
 using storage::Schema;
 
-storage::SequenceSchema read_sequence(const toml::table& table, KeyClaims& claims) {
-  const Section section(table, "[[sequence]]", {"key", "start"});
-  storage::SequenceSchema sequence{.key = claims.add_key(section.text("key"))};
+// The claims on the keys of each collection. The default one has the empty name.
+class ClaimsByCollection {
+ public:
+  KeyClaims& in(const std::string& collection) {
+    return claims_.try_emplace(collection, collection).first->second;
+  }
+
+ private:
+  std::map<std::string, KeyClaims> claims_;
+};
+
+std::string collection_of(const Section& section) {
+  const TomlText* const name = section.find_text("collection");
+  if (name == nullptr || name->get() == "_default._default") {
+    return "";
+  }
+  if (!storage::CollectionName::parse(name->get())) {
+    fail_at(name->source(), collection_name_form);
+  }
+  return name->get();
+}
+
+storage::SequenceSchema read_sequence(const toml::table& table, ClaimsByCollection& claims) {
+  const Section section(table, "[[sequence]]", {"key", "start", "collection"});
+  const std::string collection = collection_of(section);
+  storage::SequenceSchema sequence{.key = claims.in(collection).add_key(section.text("key")),
+                                   .collection = collection};
   if (const auto* const start = section.find<int64_t>("start", "a whole number")) {
     if (start->get() < 0) {
       fail_at(start->source(), "start cannot be negative");
@@ -26,15 +51,22 @@ storage::SequenceSchema read_sequence(const toml::table& table, KeyClaims& claim
   return sequence;
 }
 
-storage::RecordSchema read_record(const Section& section, KeyClaims& claims) {
-  const bool has_digit_ids = section.chooses("id", "digits", "text");
-  const TomlText& prefix = section.text("prefix");
-  if (prefix.get().empty() && !has_digit_ids) {
-    fail_at(prefix.source(), R"(a prefix takes 1 to 64 bytes; an empty one needs id = "digits")");
+storage::RecordSchema read_record(const Section& section, ClaimsByCollection& all_claims) {
+  storage::RecordSchema record{.prefix = "",
+                               .has_digit_ids = section.chooses("id", "digits", "text"),
+                               .collection = collection_of(section)};
+  KeyClaims& claims = all_claims.in(record.collection);
+  const TomlText* const prefix =
+      record.collection.empty() ? &section.text("prefix") : section.find_text("prefix");
+  if (prefix != nullptr && !prefix->get().empty()) {
+    record.prefix = claims.add_prefix(*prefix);
+  } else if (record.has_digit_ids || !record.collection.empty()) {
+    claims.add_bare_ids(record.has_digit_ids,
+                        (prefix != nullptr ? prefix->source() : section.source()));
+  } else {
+    fail_at(prefix->source(),
+            R"(a prefix takes 1 to 64 bytes; an empty one needs id = "digits", or a collection)");
   }
-  storage::RecordSchema record{
-      .prefix = has_digit_ids ? claims.add_prefix_of_digit_ids(prefix) : claims.add_prefix(prefix),
-      .has_digit_ids = has_digit_ids};
   if (const TomlText* const children = section.find_text("children")) {
     record.children = claims.add_prefix(*children);
   }
@@ -47,21 +79,24 @@ storage::RecordSchema read_record(const Section& section, KeyClaims& claims) {
     }
     claims.add_name(record.own_name, name->source());
   }
+  if (!record.collection.empty()) {  // A reference names its target among all the collections.
+    all_claims.in("").add_name(record.name(), section.source());
+  }
   return record;
 }
 
 // A reference can name a later record, so all the records are read before any of their indexes.
-void read_records(const Section& top, Schema& rules, KeyClaims& claims) {
+void read_records(const Section& top, Schema& rules, ClaimsByCollection& claims) {
   std::vector<Section> sections;
   for (const toml::table* const table : top.elements<toml::table>("record", "written [[record]]")) {
-    sections.push_back(
-        {*table,
-         "[[record]]",
-         {"prefix", "name", "id", "children", "index", "reference", "view", "total"}});
+    sections.push_back({*table,
+                        "[[record]]",
+                        {"prefix", "collection", "name", "id", "children", "index", "reference",
+                         "view", "total"}});
     rules.records.push_back(read_record(sections.back(), claims));
   }
   for (size_t number = 0; number < sections.size(); ++number) {
-    read_indexes(sections[number], number, rules, claims);
+    read_indexes(sections[number], number, rules, claims.in(rules.records[number].collection));
   }
 }
 
@@ -92,13 +127,13 @@ size_t count_indexes(const Schema& rules, auto has_role) {
 Schema read_rules_file(const std::string& path) {
   const toml::table file = parse_toml(path);
   const Section top(file, "the top of the file", {"keep", "batches", "sequence", "record"});
-  KeyClaims claims;
+  ClaimsByCollection claims;
   Schema rules;
   for (const auto* prefix : top.elements<std::string>("keep", R"(a list, such as ["a::"])")) {
-    rules.keep.push_back(claims.add_prefix(*prefix));
+    rules.keep.push_back(claims.in("").add_prefix(*prefix));
   }
   if (const TomlText* const prefix = top.find_text("batches")) {
-    rules.batches = claims.add_prefix(*prefix);
+    rules.batches = claims.in("").add_prefix(*prefix);
   }
   for (const auto* table : top.elements<toml::table>("sequence", "written [[sequence]]")) {
     rules.sequences.push_back(read_sequence(*table, claims));

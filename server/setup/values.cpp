@@ -146,4 +146,20 @@ std::vector<ListenAddress> parse_addresses(std::string_view text) {
   return addresses;
 }
 
+std::vector<storage::DeclaredCollection> parse_collections(std::string_view text) {
+  std::vector<storage::DeclaredCollection> collections;
+  for (const std::string& entry : split(text, ",")) {
+    const size_t equals = entry.find('=');
+    const auto name = storage::CollectionName::parse(entry.substr(0, equals));
+    if (!name) {
+      throw std::invalid_argument(fmt::format("{:?}: {}", entry, collection_name_form));
+    }
+    collections.push_back({*name});
+    if (equals != std::string_view::npos) {
+      collections.back().max_ttl_seconds = parse_number(entry.substr(equals + 1), 0, INT32_MAX);
+    }
+  }
+  return collections;
+}
+
 }  // namespace saekin::server

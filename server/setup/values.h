@@ -29,4 +29,11 @@ size_t parse_choice(std::string_view text, std::initializer_list<std::string_vie
 // have the prefix "notls:".
 std::vector<ListenAddress> parse_addresses(std::string_view text);
 
+inline constexpr std::string_view collection_name_form =
+    "a collection is written scope.collection, as in shop.users. Each part is 1 to 251 of A-Z, "
+    "a-z, "
+    "0-9, _, - and %, and cannot start with _ or %, except that the scope may be _default";
+// Parses a comma-separated list of SCOPE.COLLECTION, each with an optional =SECONDS.
+std::vector<storage::DeclaredCollection> parse_collections(std::string_view text);
+
 }  // namespace saekin::server

@@ -96,4 +96,20 @@ inline constexpr Cause orphan{conflict, "the record of this child does not exist
 inline constexpr Cause suffix_too_long{too_large, "the child's suffix is over 100 bytes"};
 inline constexpr Cause too_many_children{too_large, "the record has 10000 children already"};
 
+inline constexpr Cause no_such_collection{not_found, "the collection does not exist"};
+inline constexpr Cause xattrs_forbidden{
+    invalid, "a lookup, a sequence or a batch takes no extended attributes and no transaction"};
+inline constexpr Cause too_many_xattrs{too_large, "a document has at most 256 extended attributes"};
+
+inline constexpr Cause value_held{conflict, "an unfinished transaction has staged this value"};
+inline constexpr Cause document_held{conflict, "an unfinished transaction needs this document"};
+inline constexpr Cause removal_staged{conflict,
+                                      "an unfinished transaction removes the record that it needs"};
+inline constexpr Cause staged_without_record{
+    conflict, "the record that it needs must exist before the transaction"};
+inline constexpr Cause staged_removal_referred_to{
+    conflict, "a transaction can remove only a record to which nothing refers"};
+inline constexpr Cause staged_child_expires{
+    conflict, "a transaction cannot change a child whose record has a lifetime"};
+
 }  // namespace saekin::storage::causes

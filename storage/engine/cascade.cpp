@@ -4,21 +4,32 @@
 
 #include "storage/base/causes.h"
 #include "storage/schema/index_keys.h"
+#include "storage/schema/staging.h"
 
 namespace saekin::storage {
 namespace {
 
-bool removes_referable_record(const Plan& plan, size_t change) {
+bool is_referable(const Plan& plan, size_t change) {
   const Target& target = plan.targets[change];
-  return target.key.kind == KeyKind::record && !plan.batch[change].leaves_item() &&
-         target.stored != nullptr && !plan.engine.rules[target.key.rule].references_to_it.empty();
+  return target.key.kind == KeyKind::record && target.document() != nullptr &&
+         !plan.engine.rules[target.key.rule].references_to_it.empty();
+}
+
+bool removes_referable_record(const Plan& plan, size_t change) {
+  return !plan.batch[change].leaves_document() && is_referable(plan, change);
+}
+
+bool stages_removal(const Change& change) {
+  return !change.contents.xattrs.empty() &&
+         staged_change_in(staging_note_in(change.contents.index_keys)) == StagedChange::remove;
 }
 
 }  // namespace
 
 bool Cascade::needs_all_locks(const Plan& plan) {
   for (size_t change = 0; change < plan.batch.size(); ++change) {
-    if (removes_referable_record(plan, change)) {
+    const Change& planned = plan.batch[change];
+    if ((!planned.leaves_document() || stages_removal(planned)) && is_referable(plan, change)) {
       return true;
     }
   }
@@ -74,10 +85,10 @@ bool Cascade::loses_children(size_t change) const {
   if (record.key.kind != KeyKind::record || !plan_.engine.rules[record.key.rule].lists_children()) {
     return false;
   }
-  if (record.stored == nullptr) {
+  if (record.document() == nullptr) {
     return plan_.engine.may_have_orphans;
   }
-  return !plan_.batch[change].leaves_item() || record.stored->expiry <= plan_.now;
+  return !plan_.batch[change].leaves_document() || record.stored->expiry <= plan_.now;
 }
 
 void Cascade::remove_children(const Key& record) {
@@ -88,10 +99,9 @@ void Cascade::remove_children(const Key& record) {
 
   lists.scan(rules.parts_of(record).id, {}, [&](std::string_view suffix, UnixTime /*expiry*/) {
     name.assign(record.bytes).append(child_separator).append(suffix);
-    const Key child = rules.route(plan_.scratch.copy(name));
+    const Key child = rules.route(record.collection, plan_.scratch.copy(name));
     if (!plan_.find(child, requested_changes_)) {
-      plan_.add({.kind = Change::Kind::remove, .key = child.bytes},
-                {child, &shard, shard.table().find(child)});
+      plan_.add(Change::removal_of(child), {child, &shard, shard.table().find(child)});
     }
     return true;
   });
@@ -118,8 +128,8 @@ void Cascade::remove_referrers(const Key& record) {
     }
     for_each_referrer(reference, record, [&](Key referrer) {
       referrer.bytes = plan_.scratch.copy(referrer.bytes);
-      plan_.add({.kind = Change::Kind::remove, .key = referrer.bytes}, plan_.target_of(referrer));
-      removed_referrers_.insert(referrer.bytes);
+      plan_.add(Change::removal_of(referrer), plan_.target_of(referrer));
+      removed_referrers_.emplace(referrer.collection, referrer.bytes);
       return removed_referrers_.size() <= cascaded_keys_max;
     });
   }
@@ -157,16 +167,15 @@ Refusal Cascade::check_targets_of(const Key& record, std::string_view index_keys
 }
 
 bool Cascade::is_changed(const Key& record) const {
-  return plan_.find(record, requested_changes_) || removed_referrers_.contains(record.bytes);
+  return plan_.find(record, requested_changes_) || is_removed_referrer(record);
 }
 
 // A record to which others can refer never expires.
 bool Cascade::exists_afterwards(const Key& record) const {
   if (const std::optional<size_t> change = plan_.find(record, requested_changes_)) {
-    return plan_.batch[*change].leaves_item();
+    return plan_.batch[*change].leaves_document();
   }
-  return !removed_referrers_.contains(record.bytes) &&
-         plan_.engine.shards.shard_of(record).table().find(record) != nullptr;
+  return !is_removed_referrer(record) && plan_.stored_document(record) != nullptr;
 }
 
 }  // namespace saekin::storage

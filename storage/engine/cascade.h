@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string_view>
-#include <unordered_set>
+#include <utility>
 
 #include "storage/engine/plan.h"
 
@@ -16,7 +17,8 @@ namespace saekin::storage {
 // A key that the request itself changes is left to that change.
 class Cascade {
  public:
-  // Whether the plan removes a record to which others can refer. Those can be in any shard.
+  // Whether the plan removes a record to which others can refer, or stages that. Those can be in
+  // any shard.
   static bool needs_all_locks(const Plan& plan);
 
   explicit Cascade(Plan& plan) : plan_(plan), requested_changes_(plan.batch.size()) {}
@@ -35,11 +37,14 @@ class Cascade {
   Refusal check_that_nothing_refers_to(const Key& record);
   Refusal check_targets_of(const Key& record, std::string_view index_keys);
   bool is_changed(const Key& record) const;
+  bool is_removed_referrer(const Key& record) const {
+    return removed_referrers_.contains({record.collection, record.bytes});
+  }
   bool exists_afterwards(const Key& record) const;
 
   Plan& plan_;
   const size_t requested_changes_;
-  std::unordered_set<std::string_view> removed_referrers_;
+  std::set<std::pair<CollectionId, std::string_view>> removed_referrers_;
 };
 
 }  // namespace saekin::storage

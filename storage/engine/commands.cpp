@@ -52,8 +52,9 @@ Result overwrite(LockedSlot& slot, const Write& request) {
     return accepted ? overwrite_as_stale(slot, request.contents, request.attributes)
                     : slot.rejection();
   } else if (request.keeps_expiry) {
-    return slot.put({request.contents.value, request.contents.flags, item->expiry},
-                    request.attributes);
+    Contents contents = request.contents;
+    contents.expiry = item->expiry;
+    return slot.put(contents, request.attributes);
   }
   return slot.put(request.contents, request.attributes);
 }
@@ -81,7 +82,9 @@ std::optional<Result> refusal_to_modify(const LockedSlot& slot, std::optional<ui
     return slot.put(request.contents, request.attributes);
   }
   const std::string_view addition = request.contents.value;
-  if (!slot.plan().engine.fits(slot.key(), item->value_bytes() + addition.size(), item->flags())) {
+  if (!slot.plan().engine.fits(slot.key(),
+                               item->value_bytes() + item->xattrs_bytes() + addition.size(),
+                               item->flags())) {
     return {Outcome::outgrown};
   }
   return slot.concatenate(addition, /*at_end=*/request.mode == WriteMode::append,
@@ -91,6 +94,10 @@ std::optional<Result> refusal_to_modify(const LockedSlot& slot, std::optional<ui
 }  // namespace
 
 Result plan_command(LockedSlot& slot, const Write& request) {
+  slot.raise_cas(request.cas_floor);
+  if (request.sets_xattrs) {
+    slot.expose_xattrs();
+  }
   return is_concatenation(request.mode) ? concatenate(slot, request) : overwrite(slot, request);
 }
 

@@ -6,6 +6,7 @@
 
 #include "storage/base/clock.h"
 #include "storage/base/reporter.h"
+#include "storage/schema/collections.h"
 #include "storage/schema/schema.h"
 
 namespace saekin::storage {
@@ -30,6 +31,10 @@ struct StoreConfig {
   TimePoint start_time{};
   std::function<void()> on_first_eviction{};
   Schema rules{};
+  // The collections that have rules are declared too, and need not be listed here.
+  std::vector<DeclaredCollection> collections{};
+  // A store that has never had a collection counts their ids from here.
+  CollectionId next_collection_id = first_collection_id;
   Reporter reporter{};
 };
 

@@ -6,6 +6,7 @@
 #include "storage/engine/reads.h"
 #include "storage/engine/sequences.h"
 #include "storage/schema/field_text.h"
+#include "storage/schema/staging.h"
 
 namespace saekin::storage {
 namespace {
@@ -86,8 +87,9 @@ Result route_remove(Engine& engine, const Key& key, const Remove& request) {
   for (const auto& [index, field] : extraction.fields_that_met_arrays) {
     const RuleNumber rule = engine.rules[key.rule].index_rule(index);
     if (!engine.has_warned_of_array[rule].exchange(true)) {
-      engine.reporter.warn("rule " + quote(engine.rules[rule].name) + ": a name in the field " +
-                           quote(pointer_to(*field)) + " meets an array in " + quote(key.bytes) +
+      engine.reporter.warn("rule " + quote(engine.rules[rule].full_name()) +
+                           ": a name in the field " + quote(pointer_to(*field)) +
+                           " meets an array in " + quote(key.bytes) +
                            ", so it is not indexed. To index every element, put * before the name");
     }
   }
@@ -133,7 +135,12 @@ Result change_declared(Engine& engine, const Key& key, const Invalidate& request
 }
 
 const Cause* validate(const Key& key, const Write& request) {
-  return validate_change(key, request.attributes.chosen_cas != 0 || request.accepts_old_cas);
+  if ((!request.contents.xattrs.empty() || request.contents.is_tombstone) && !key.allows_xattrs()) {
+    return &causes::xattrs_forbidden;
+  }
+  // An edit of xattrs draws its CAS from the store beforehand, so that is not a client's choice.
+  const bool chooses_cas = request.attributes.chosen_cas != 0 && !request.sets_xattrs;
+  return validate_change(key, chooses_cas || request.accepts_old_cas);
 }
 
 const Cause* validate(const Key& key, const Count& request) {
@@ -141,11 +148,18 @@ const Cause* validate(const Key& key, const Count& request) {
 }
 
 Extraction prepare_write(Engine& engine, const Key& key, const Write& request) {
-  if (key.kind != KeyKind::record || is_concatenation(request.mode)) {
+  if (key.kind != KeyKind::record && key.kind != KeyKind::child) {
     return {};
   }
+  const Contents& contents = request.contents;
+  const Rule& rule = engine.rules[key.rule];
+  const bool stores_record =
+      key.kind == KeyKind::record && !is_concatenation(request.mode) && !contents.is_tombstone;
   Extraction extraction =
-      extract_index_keys(request.contents.value, engine.rules[key.rule].record->indexes);
+      stores_record ? extract_index_keys(contents.value, rule.record->indexes) : Extraction();
+  if (!contents.xattrs.empty() && extraction.cause == nullptr) {
+    add_staging_note(contents.xattrs, rule, extraction);
+  }
   if (!extraction.fields_that_met_arrays.empty()) {
     warn_of_arrays(engine, key, extraction);
   }

@@ -11,7 +11,7 @@ namespace {
 static_assert(memory_bytes_max == Table::memory_bytes_max);
 
 ShardSet::Config shards_config(const StoreConfig& config, Engine& engine) {
-  const auto remove = [&engine](std::vector<std::string>& keys) { remove_expired(engine, keys); };
+  const auto remove = [&engine](std::vector<KeyName>& keys) { remove_expired(engine, keys); };
   return {.memory_bytes = config.memory_bytes,
           .memory_bytes_ceiling = engine.memory_bytes_ceiling,
           .hash_seed = config.hash_seed,
@@ -39,9 +39,15 @@ Engine::Engine(const StoreConfig& config)
       rules(config.rules, config.hash_seed),
       shards(shards_config(config, *this), clock),
       has_warned_of_array(rules.all().size()),
+      holds(rules, shards.pool(), shards.quota()),
+      declared_collections(config.collections),
+      collections(std::make_shared<Collections>(config.next_collection_id)),
       memory_bytes(config.memory_bytes) {
+  for (CollectionName& name : rules.collections()) {
+    declared_collections.push_back({std::move(name)});
+  }
   for (const Rule& rule : rules.all()) {
-    tallies.emplace_back(rule.name);
+    tallies.emplace_back(rule.full_name());
     RuleData& data = rule_data.emplace_back();
     if (rule.kind == KeyKind::unique_lookup || rule.kind == KeyKind::total) {
       data.unique = std::make_unique<UniqueIndex>(shards.add_index_shard(), config.hash_seed);

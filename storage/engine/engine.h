@@ -12,6 +12,7 @@
 #include "storage/base/outcome.h"
 #include "storage/engine/config.h"
 #include "storage/engine/delta_keys.h"
+#include "storage/engine/holds.h"
 #include "storage/engine/sync_dependencies.h"
 #include "storage/index/sorted_lists.h"
 #include "storage/index/unique_index.h"
@@ -39,7 +40,7 @@ struct RuleData {
 // state, such as its lock, which is not journaled.
 //
 // Locks are taken in this order: control_mutex, shards by their index, indexes by their rule's
-// number, and last the journal's buffer.
+// number, the holds, and last the journal's buffer.
 struct Engine {
   explicit Engine(const StoreConfig& config);
 
@@ -55,6 +56,11 @@ struct Engine {
     const size_t flags_bytes = flags != 0 ? sizeof flags : 0;
     return memcached_item_overhead_bytes + key.bytes.size() + flags_bytes + value_bytes <=
            item_bytes_max;
+  }
+
+  // The caller holds a shard's lock or control_mutex.
+  bool has_collection(CollectionId id) const {
+    return id == default_collection || collections->find(id) != nullptr;
   }
 
   const size_t item_bytes_max;
@@ -77,6 +83,16 @@ struct Engine {
   std::vector<RuleData> rule_data;
   std::deque<RuleTally> tallies;
   std::vector<std::atomic<bool>> has_warned_of_array;
+
+  Holds holds;
+
+  std::vector<DeclaredCollection> declared_collections;
+  // A change to this takes control_mutex and every shard's lock, so any of those is enough to read.
+  std::shared_ptr<const Collections> collections;
+  // These tell of the last change to the collections, and of the last that dropped one.
+  std::atomic<uint64_t> collections_version{0};
+  std::atomic<Position> collections_position{0};
+  std::atomic<uint64_t> version_of_last_drop{0};
 
   // An append is small in the journal, but a load must copy its whole value. This counts those
   // bytes since the last snapshot began.

@@ -60,7 +60,7 @@ ptrdiff_t IndexChanges::growth_in_entries(const Entry& entry) {
 
 // Returns the stored item, if its entries are in the indexes.
 const Item* IndexChanges::indexed_item(const Target& target) const {
-  return plan_.is_indexed() ? target.stored : nullptr;
+  return plan_.is_indexed() ? target.document() : nullptr;
 }
 
 [[gnu::flatten]] void IndexChanges::derive_for_record(const Change& change, const Target& target) {
@@ -95,7 +95,7 @@ void IndexChanges::derive_for_child(const Change& change, const Target& target) 
   const Item* const old = indexed_item(target);
   const UnixTime expiry = change.contents.expiry;
   Action action = Action::unchanged;
-  if (!change.leaves_item()) {
+  if (!change.leaves_document()) {
     action = old != nullptr ? Action::remove : Action::unchanged;
   } else if (old == nullptr) {
     action = Action::add;
@@ -178,7 +178,7 @@ Refusal IndexChanges::check_constraints() const {
   });
   for (size_t index = 0; index < plan_.batch.size() && !refusal; ++index) {
     const Target& target = plan_.targets[index];
-    if (target.key.kind == KeyKind::child && plan_.batch[index].leaves_item()) {
+    if (target.key.kind == KeyKind::child && plan_.batch[index].leaves_document()) {
       refusal = {check_child(target), &plan_.engine.tallies[target.key.rule]};
       if (refusal) {
         plan_.blame(target.key.bytes, plan_.engine.rules.parts_of(target.key).record);
@@ -245,10 +245,9 @@ const Cause* IndexChanges::check_child(const Target& child) const {
 bool IndexChanges::has_record_afterwards(const Key& child) const {
   const Key record = plan_.engine.rules.record_key_of(child);
   if (const std::optional<size_t> index = plan_.find(record, plan_.batch.size())) {
-    return plan_.batch[*index].leaves_item();
+    return plan_.batch[*index].leaves_document();
   }
-  const Item* const stored = plan_.engine.shards.shard_of(record).table().find(record);
-  return stored != nullptr && stored->expiry > plan_.now;
+  return plan_.stored_document(record) != nullptr;
 }
 
 // Whether the record will have more children than the limit, apart from those that have expired.
@@ -261,7 +260,7 @@ bool IndexChanges::has_too_many_siblings(const Key& child) const {
     if (other.key.kind == KeyKind::child && other.key.rule == child.rule &&
         rules.parts_of(other.key).id == id) {
       const Item* const old = indexed_item(other);
-      listed_max -= plan_.batch[index].leaves_item() ? 1 : 0;
+      listed_max -= plan_.batch[index].leaves_document() ? 1 : 0;
       listed_max += old != nullptr && old->expiry > plan_.now ? 1 : 0;
     }
   }

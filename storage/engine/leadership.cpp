@@ -25,8 +25,8 @@ Result commit_time(Engine& engine, TimePoint now) {
 }  // namespace
 
 void begin_leading(Engine& engine, uint64_t cluster_id, Term term) {
-  for (const SequenceSchema& sequence : engine.rules.schema().sequences) {
-    inherit_lease(engine, engine.rules.route(sequence.key));
+  for (const Key& sequence : engine.rules.sequences()) {
+    inherit_lease(engine, sequence);
   }
   const std::lock_guard lock(engine.control_mutex);
   const TermStart start{term, cluster_id, engine.journal->end()};

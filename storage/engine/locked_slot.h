@@ -10,9 +10,11 @@
 
 namespace saekin::storage {
 
-// Whether a stored item has not expired and, if it is a listed child, still has its record. The
-// caller holds the shard's lock.
+// Whether a kept item has not expired, is no tombstone, and still has its collection and, if it is
+// a listed child, its record. The caller holds the shard's lock.
 bool is_visible(const Engine& engine, const Key& key, const Item& item, UnixTime now);
+// Does the same, but lets a tombstone pass.
+bool is_present(const Engine& engine, const Key& key, const Item& item, UnixTime now);
 
 // One key, as a command sees it while it plans: the item that is there, and the changes that can be
 // planned for it. It sees what earlier commands have added to the same plan. A command makes at
@@ -45,7 +47,13 @@ class LockedSlot {
     return planned_item_ ? LockedItem(std::move(planned_item_)) : LockedItem({}, item_);
   }
 
+  void raise_cas(uint64_t floor) { shard_.raise_cas(floor); }
+  // After this call, item() may be a tombstone, and put() takes the xattrs from its contents.
+  void expose_xattrs();
+
+  // Unless they are exposed, the item keeps its xattrs.
   Result put(const Contents& contents, const ItemAttributes& attributes);
+  // If the item has system xattrs, it becomes a tombstone that has those.
   Result remove();
   // Answers a change that found no item. An evicted item is still on disk, so this journals its
   // removal. Otherwise a restart could bring it back, as if the change had never been tried.
@@ -70,12 +78,18 @@ class LockedSlot {
   Change& add(Change::Kind kind, bool declared = false, const Contents& contents = {},
               const ItemAttributes& attributes = {});
   Change& add_put(const Contents& contents, const ItemAttributes& attributes);
+  Result put_extended(Contents contents, const ItemAttributes& attributes);
+  Result put_tombstone(std::string_view xattrs, Contents contents,
+                       const ItemAttributes& attributes);
+  void keep_xattrs(Contents& contents) const;
+  UnixTime within_max_ttl(UnixTime expiry) const;
   Result result_of(const Change& put) const;
   uint64_t cas_for(const ItemAttributes& attributes) const;
   bool suits_delta(const Change& change) const;
   void see_earlier_change();
+  bool has_tombstone() const { return stored_ != nullptr && stored_->is_tombstone(); }
   bool refuses_expiry(UnixTime expiry) const;
-  Result refuse_record() const;
+  Result refuse_record(const Cause& cause) const;
 
   Plan& plan_;
   const Key& key_;
@@ -83,6 +97,7 @@ class LockedSlot {
   const Extraction* const extraction_;
   Item* const stored_;
   const Item* item_;
+  bool exposes_xattrs_ = false;
   std::optional<size_t> earlier_change_;  // This is its index in the plan.
   LooseItem planned_item_;                // This is the item that the earlier change leaves.
 };

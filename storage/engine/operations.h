@@ -33,6 +33,10 @@ struct Write {
   bool creates = false;
   // If the item exists, it keeps its expiry.
   bool keeps_expiry = false;
+  // The write replaces the item's xattrs with those of the contents, and counts a tombstone as an
+  // item. Any other write keeps the xattrs, and takes a tombstone for no item.
+  bool sets_xattrs = false;
+  uint64_t cas_floor = 0;  // A CAS that the store chooses for this write is above this.
   ItemAttributes attributes{};
 };
 

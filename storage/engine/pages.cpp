@@ -87,7 +87,7 @@ LockedItem read_page_of_index(const IndexReader& reader, const PageQuery& query)
 LockedItem read_page_of_children(const IndexReader& reader, const PageQuery& query) {
   const Rule& rule = reader.engine().rules[query.rule];
   const std::string name = rule.record->prefix + query.list;
-  const Key key = reader.engine().rules.route(name);
+  const Key key = reader.engine().rules.route_beside(query.rule, name);
   Slice suffixes;
   if (key.kind != KeyKind::record || key.rule != rule.record_rule) {
     return {};

@@ -27,6 +27,8 @@ enum class Origin : uint8_t {
   index_rebuild,
   // A compaction. The changes are only journaled, because the store has their results already.
   compaction,
+  // A sweep for the items of dropped collections. The drop is in the journal, so these are not.
+  purge,
 };
 
 // Where in memory a change applies. A flush has no target.
@@ -34,6 +36,11 @@ struct Target {
   Key key{};
   Shard* shard = nullptr;
   Item* stored = nullptr;  // This is the key's item in the table, even if it has expired.
+
+  // Returns the stored item, unless it is a tombstone.
+  const Item* document() const {
+    return stored != nullptr && !stored->is_tombstone() ? stored : nullptr;
+  }
 };
 
 // The changes that a transaction intends to make. Making a plan changes no data.
@@ -44,6 +51,12 @@ struct Plan {
   Target target_of(const Key& key) const {
     Shard& shard = engine.shards.shard_of(key);
     return {key, &shard, shard.find_stored(key, now)};
+  }
+
+  // Returns the key's item as it is before the plan, unless it has expired or is a tombstone.
+  const Item* stored_document(const Key& key) const {
+    const Item* const item = engine.shards.shard_of(key).table().find(key);
+    return item != nullptr && item->expiry > now && !item->is_tombstone() ? item : nullptr;
   }
 
   // The bytes that `change` and `target` refer to must outlive the plan, or be in its scratch.
@@ -61,7 +74,9 @@ struct Plan {
   // Returns the index of the key's change, if the first `count` changes have one.
   std::optional<size_t> find(const Key& key, size_t count) const {
     for (size_t index = 0; index < count; ++index) {
-      if (targets[index].key.hash == key.hash && targets[index].key.bytes == key.bytes) {
+      const Key& other = targets[index].key;
+      if (other.hash == key.hash && other.bytes == key.bytes &&
+          other.collection == key.collection) {
         return index;
       }
     }
@@ -97,6 +112,8 @@ struct Plan {
   WriteBatch batch;
   absl::InlinedVector<Target, 1> targets;  // There is one for each change.
   std::vector<std::string> keys_at_fault;
+  // If the batch has a list of collections, this is that list, decoded.
+  const std::shared_ptr<const Collections>* collections = nullptr;
   Scratch scratch;
 };
 

@@ -84,6 +84,14 @@ LockedItem get_item(Engine& engine, const Key& key, bool counts_as_read) {
   return {std::move(found.lock), found.item};
 }
 
+LockedItem get_item_or_tombstone(Engine& engine, const Key& key) {
+  Shard& shard = engine.shards.shard_of(key);
+  std::unique_lock lock(shard.mutex());
+  const UnixTime now = engine.clock.now();
+  const Item* const item = shard.find_stored(key, now);
+  return {std::move(lock), item != nullptr && is_present(engine, key, *item, now) ? item : nullptr};
+}
+
 Fetched fetch_item(Engine& engine, const Key& key, const Fetch& request) {
   if (request.may_change()) {
     return change_and_fetch(engine, key, request);
@@ -96,6 +104,13 @@ Fetched fetch_item(Engine& engine, const Key& key, const Fetch& request) {
   note_state_before(*found.item, fetched);
   finish_fetch(std::move(found), request, fetched);
   return fetched;
+}
+
+void note_valid_json(Engine& engine, const Key& key, std::string_view value) {
+  const Found found = find_visible(engine, key);
+  if (found.item != nullptr && !found.item->chained && found.item->short_value() == value) {
+    found.item->access.known_json = true;
+  }
 }
 
 Result unlock_item(Engine& engine, const Key& key, uint64_t cas) {

@@ -16,7 +16,7 @@ Result remove_if(Engine& engine, const Key& key, Origin origin, auto condition) 
     if (stored == nullptr || !condition(*stored, plan.now)) {
       return {Outcome::not_found};
     }
-    plan.add({.kind = Change::Kind::remove, .key = key.bytes}, {key, &shard, stored});
+    plan.add(Change::removal_of(key), {key, &shard, stored});
     return {Outcome::ok};
   });
 }
@@ -37,7 +37,7 @@ void remove_cache_item(Engine& engine, const Key& key) {
   }));
 }
 
-void remove_expired(Engine& engine, std::vector<std::string>& keys) {
+void remove_expired(Engine& engine, std::vector<KeyName>& keys) {
   constexpr size_t removals_per_call_max = 4096;
   const auto has_expired = [&](const Item& item, UnixTime now) {
     return item.expiry <= now && !engine.is_follower;

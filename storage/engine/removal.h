@@ -19,7 +19,7 @@ void remove_cache_item(Engine& engine, const Key& key);
 // After a few milliseconds of work, it leaves the rest in `keys`. If the disk is full, it drops
 // them, and a later sweep finds them again. A follower drops them all, and leaves them to its
 // leader.
-void remove_expired(Engine& engine, std::vector<std::string>& keys);
+void remove_expired(Engine& engine, std::vector<KeyName>& keys);
 
 // Removes every cache item that is present at the time `when`, or at once if that time has come. It
 // replaces a flush that is still pending.

@@ -15,11 +15,14 @@ bool restate(Engine& engine, const Change& change) {
 }
 
 void add_item(Plan& plan, const Key& key) {
-  if (const Item* const item = LockedSlot(plan, key).item()) {
+  LockedSlot slot(plan, key);
+  slot.expose_xattrs();
+  if (const Item* const item = slot.item()) {
     plan.add({.kind = Change::Kind::put,
               .declared = key.is_declared(),
+              .collection = key.collection,
               .key = key.bytes,
-              .contents = {plan.scratch.copy_value(*item), item->flags(), item->expiry},
+              .contents = plan.scratch.copy_contents(*item),
               .attributes = item->attributes(),
               .number = item->cas});
   }
@@ -27,7 +30,7 @@ void add_item(Plan& plan, const Key& key) {
 
 void add_lease(Plan& plan, const Key& sequence) {
   if (const auto limit = plan.engine.rule_data[sequence.rule].lease.limit()) {
-    plan.add({.kind = Change::Kind::lease, .key = sequence.bytes, .number = *limit});
+    plan.add(lease_entry(sequence, *limit));
   }
 }
 
@@ -55,12 +58,18 @@ bool restate_engine(Engine& engine) {
       return false;
     }
   }
-  for (const SequenceSchema& sequence : schema.sequences) {
-    if (!restate_item(engine, engine.rules.route(sequence.key))) {
+  for (const Key& sequence : engine.rules.sequences()) {
+    if (!restate_item(engine, sequence)) {
       return false;
     }
   }
   const std::lock_guard lock(engine.control_mutex);
+  if (engine.collections->version() != 0) {
+    const std::string collections = engine.collections->encode();
+    if (!restate(engine, {.kind = Change::Kind::collections, .contents = {collections}})) {
+      return false;
+    }
+  }
   return engine.flush_at == never ||
          restate(engine, {.kind = Change::Kind::flush_at, .number = engine.flush_at});
 }

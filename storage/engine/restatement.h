@@ -9,7 +9,7 @@ namespace saekin::storage {
 
 // Does nothing if the key has no item.
 bool restate_item(Engine& engine, const Key& key);
-// Restates the rules, the sequences with their leases, and the pending flush.
+// Restates the rules, the collections, the sequences with their leases, and the pending flush.
 bool restate_engine(Engine& engine);
 
 }  // namespace saekin::storage

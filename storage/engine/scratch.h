@@ -56,6 +56,19 @@ class Scratch {
     return {start, bytes};
   }
 
+  std::string_view copy_xattrs(const Item& item) {
+    char* const start = allocate(item.xattrs_bytes());
+    item.copy_xattrs(start);
+    return {start, item.xattrs_bytes()};
+  }
+  // Returns all that the journal needs to store the item again.
+  Contents copy_contents(const Item& item) {
+    return {.value = copy_value(item),
+            .flags = item.flags(),
+            .expiry = item.expiry,
+            .xattrs = copy_xattrs(item),
+            .is_tombstone = item.is_tombstone()};
+  }
   std::string_view copy_index_keys(const Item& item) {
     char* const start = allocate(item.index_keys_bytes());
     item.copy_index_keys(start);

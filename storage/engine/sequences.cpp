@@ -29,8 +29,7 @@ bool needs_leases(const Engine& engine) {
 
 void add_lease(const LockedSlot& slot, uint64_t limit) {
   Plan& plan = slot.plan();
-  plan.add({.kind = Change::Kind::lease, .key = slot.key().bytes, .number = limit},
-           {slot.key(), &plan.engine.shards.shard_of(slot.key())});
+  plan.add(lease_entry(slot.key(), limit), {slot.key(), &plan.engine.shards.shard_of(slot.key())});
 }
 
 Result issue(LockedSlot& slot, uint64_t number, const ItemAttributes& attributes = {}) {

@@ -22,22 +22,26 @@ class StreamedBatch {
   StreamedBatch(Engine& engine, std::span<const Change> batch) : engine_(engine), batch_(batch) {
     steps_.reserve(batch.size());
     for (const Change& change : batch) {
-      const Key key = engine.rules.route(change.key);
+      const Key key = engine.rules.route(change.collection, change.key);
       const bool is_put = change.kind == Kind::put;
       steps_.push_back(
           {key, is_put ? prepare_write(engine, key, {.contents = change.contents}) : Extraction()});
+      if (change.kind == Kind::collections) {
+        const std::optional<Collections> decoded = Collections::decode(change.contents.value);
+        collections_ = decoded ? std::make_shared<Collections>(*decoded) : nullptr;
+      }
     }
   }
 
   // No leader would have committed a batch that fails these checks.
   bool is_valid() const {
-    absl::InlinedVector<std::string_view, 8> names;
+    absl::InlinedVector<std::pair<CollectionId, std::string_view>, 8> names;
     for (size_t index = 0; index < batch_.size(); ++index) {
       if (!is_valid(batch_[index], steps_[index])) {
         return false;
       }
       if (changes_item(batch_[index])) {
-        names.push_back(batch_[index].key);
+        names.emplace_back(batch_[index].collection, batch_[index].key);
       }
     }
     std::ranges::sort(names);
@@ -58,6 +62,7 @@ class StreamedBatch {
       }
     }
     return transaction.run([&](Plan& plan) {
+      plan.collections = &collections_;
       for (size_t index = 0; index < batch_.size(); ++index) {
         if (!add(plan, batch_[index], steps_[index], keeps_cache_items)) {
           plan.discard_changes();
@@ -76,12 +81,16 @@ class StreamedBatch {
 
   bool is_valid(const Change& change, const Step& step) const {
     const Key& key = step.key;
+    if (change.kind == Kind::collections) {
+      return collections_ != nullptr;
+    }
     if (!change.leaves_item()) {
       return change.kind != Kind::lease || key.kind == KeyKind::sequence;
     }
     const bool is_delta_without_base = change.kind != Kind::put && !change.is_delta();
     if (key.is_lookup() || key.kind == KeyKind::malformed || is_delta_without_base ||
-        (key.is_always_kept() && !change.attributes.kept)) {
+        (key.is_always_kept() && !change.attributes.kept) ||
+        (!change.contents.xattrs.empty() && !key.allows_xattrs())) {
       return false;
     }
     if (key.kind == KeyKind::sequence) {
@@ -90,7 +99,7 @@ class StreamedBatch {
     if (key.kind != KeyKind::record) {
       return true;
     }
-    const bool may_expire = !engine_.rules[key.rule].forbids_expiry;
+    const bool may_expire = !engine_.rules[key.rule].forbids_expiry || change.contents.is_tombstone;
     return step.extraction.cause == nullptr && (change.contents.expiry == never || may_expire) &&
            (change.kind == Kind::put || change.kind == Kind::touch);
   }
@@ -107,12 +116,12 @@ class StreamedBatch {
     // Eviction is local, so this node may lack the cache item that a delta applies to.
     const bool lacks_base =
         change.is_delta() && (stored == nullptr || stored->cas != change.base_cas ||
-                              stored->kept != change.attributes.kept);
+                              stored->kept != change.attributes.kept || stored->has_xattrs());
     if (lacks_base && change.attributes.kept) {
       return false;
     }
     if (lacks_base || (!change.attributes.kept && !keeps_cache_items)) {
-      change = {.kind = Kind::remove, .key = change.key};
+      change = Change::removal_of(step.key);
     } else if (change.kind == Kind::append || change.kind == Kind::prepend) {
       const bool at_end = change.kind == Kind::append;
       change.contents.value = plan.scratch.join(*stored, change.addition, at_end);
@@ -127,6 +136,7 @@ class StreamedBatch {
   Engine& engine_;
   const std::span<const Change> batch_;
   absl::InlinedVector<Step, 1> steps_;
+  std::shared_ptr<const Collections> collections_;
 };
 
 }  // namespace

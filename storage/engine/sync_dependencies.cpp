@@ -65,7 +65,8 @@ Position SyncDependencies::position_of_page(const Key& key) const {
   if (rule.kind != KeyKind::child_list) {
     return position;
   }
-  return std::max(position, position_at(rules_.route(rule.record->prefix + page->list).hash));
+  const std::string record = rule.record->prefix + page->list;
+  return std::max(position, position_at(rules_.route_beside(page->rule, record).hash));
 }
 
 }  // namespace saekin::storage

@@ -28,14 +28,15 @@ class SyncDependencies {
   void note_key(const Key& key, Position position) noexcept;
   void note_index_key(RuleNumber rule, std::string_view index_key, Position position) noexcept;
   void note_flush(Position position) noexcept;
-  // A step of a leader's clock can expire any item, so every reply depends on it.
-  void note_time(Position position) noexcept { last_time_ = position; }
+  // A step of a leader's clock can expire any item, and a list of collections can drop any. Every
+  // reply therefore depends on those.
+  void note_change_to_all(Position position) noexcept { last_change_to_all_ = position; }
   void note_lease(const Key& sequence, Position position) noexcept;
 
   // Call these after the operation whose reply is to be sent. The first needs
   // covers_every_change().
   Position position_for(const Key& key) const {
-    return std::max<Position>(last_change_to(key), last_time_);
+    return std::max<Position>(last_change_to(key), last_change_to_all_);
   }
   Position lease_position_for(const Key& sequence) const { return leases_[sequence.rule]; }
 
@@ -51,7 +52,7 @@ class SyncDependencies {
   std::vector<std::atomic<Position>> slots_;
   std::vector<std::atomic<Position>> leases_;  // There is one for each rule.
   std::atomic<Position> last_flush_{0};
-  std::atomic<Position> last_time_{0};
+  std::atomic<Position> last_change_to_all_{0};
 };
 
 }  // namespace saekin::storage

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "storage/base/causes.h"
+#include "storage/base/xattrs.h"
 #include "storage/engine/cascade.h"
 #include "storage/engine/operations.h"
+#include "storage/schema/staging.h"
 #include "storage/table/item_layout.h"
 #include "storage/table/memory_demand.h"
 
@@ -42,12 +44,15 @@ void Transaction::include_index(RuleNumber rule) {
   if (!meets_references_ || key.kind != KeyKind::record) {
     return;
   }
-  for_each_target(engine_.rules, key.rule, extraction.encoded_keys,
-                  [this](RuleNumber /*reference*/, const Key& target) {
-                    Shard& shard = engine_.shards.shard_of(target);
-                    shard.table().prefetch_slot(target.hash);
-                    locks_.add(engine_.shards.index_of(target), shard.mutex());
-                  });
+  const auto include_target = [this](RuleNumber /*reference*/, const Key& target) {
+    Shard& shard = engine_.shards.shard_of(target);
+    shard.table().prefetch_slot(target.hash);
+    locks_.add(engine_.shards.index_of(target), shard.mutex());
+  };
+  for_each_target(engine_.rules, key.rule, extraction.encoded_keys, include_target);
+  if (const std::string_view note = staging_note_in(extraction.encoded_keys); !note.empty()) {
+    for_each_target(engine_.rules, key.rule, staged_keys_in(note), include_target);
+  }
 }
 
 // A follow, a list of children and a later page can read a record, whose shard is not known yet.
@@ -128,8 +133,9 @@ Transaction::Attempt Transaction::try_commit(auto changes) {
     return append_to_journal(changes) ? Attempt::committed : Attempt::short_of_disk_space;
   }
   const bool is_streamed = plan_.origin == Origin::stream;
-  const bool is_journaled = engine_.journal != nullptr && !is_streamed;
-  if (!is_within_quota(changes) && !is_streamed) {
+  const bool is_journaled =
+      engine_.journal != nullptr && !is_streamed && plan_.origin != Origin::purge;
+  if (!is_within_quota(changes) && !is_streamed && !unstages()) {
     return Attempt::over_quota;
   }
   // Checking this early avoids evicting items for a write that will be refused anyway.
@@ -174,7 +180,12 @@ Refusal Transaction::check_rules(Cascade& cascade) {
   if (const Refusal refusal = meets_references_ ? cascade.check_references() : Refusal()) {
     return refusal;
   }
-  return index_changes_.emplace(plan_).check_constraints();
+  const Refusal refusal = index_changes_.emplace(plan_).check_constraints();
+  if (refusal || !HoldChanges::are_needed(plan_)) {
+    return refusal;
+  }
+  hold_changes_ = std::make_unique<HoldChanges>(plan_);
+  return plan_.origin == Origin::live ? hold_changes_->check() : Refusal();
 }
 
 // A sequence is exempt, so that a full server can still issue ids.
@@ -194,6 +205,16 @@ bool Transaction::is_within_quota(auto changes) const {
   return engine_.shards.quota().admits(growth);
 }
 
+// Whether the plan replaces a staged change with its result, which the quota must not stop. The
+// item shrinks, and only its index entries can grow.
+[[gnu::noinline]] bool Transaction::unstages() const {
+  const Item* const stored = plan_.targets.front().stored;
+  const Contents& contents = plan_.batch.front().contents;
+  return stored != nullptr && stored->has_xattrs() &&
+         contents.value.size() <= stored->xattrs_bytes() &&
+         find_xattr(stored->xattrs(), staging_xattr) && !find_xattr(contents.xattrs, staging_xattr);
+}
+
 bool Transaction::reserve_memory(auto changes) {
   MemoryDemand demand;
   for (size_t index = 0; index < changes.batch.size(); ++index) {
@@ -201,7 +222,7 @@ bool Transaction::reserve_memory(auto changes) {
     const auto& [key, shard, stored] = changes.targets[index];
     const bool kept = change.attributes.kept;
     if (change.writes_value() && !Shard::fits_in_place(stored, change.contents, kept)) {
-      demand.add_item(*shard, kept, item_footprint(key.bytes, change.contents));
+      demand.add_item(*shard, kept, item_footprint(key, change.contents));
       if (stored == nullptr) {
         demand.add_key(shard->table(), key.hash,
                        std::min(changes.batch.size(), steps_per_batch_max));
@@ -210,6 +231,9 @@ bool Transaction::reserve_memory(auto changes) {
   }
   if (index_changes_) {
     index_changes_->add_to(demand);
+    if (hold_changes_) {
+      hold_changes_->add_to(demand);
+    }
   }
   if (demand.empty()) {
     return true;
@@ -268,8 +292,9 @@ void Transaction::note_sync_dependencies() const noexcept {
   for (const Target& target : plan_.targets) {
     if (target.shard != nullptr) {
       dependencies.note_key(target.key, position_);
-    } else if (plan_.batch.back().kind == Change::Kind::time) {
-      dependencies.note_time(position_);
+    } else if (const Change::Kind kind = plan_.batch.back().kind;
+               kind == Change::Kind::time || kind == Change::Kind::collections) {
+      dependencies.note_change_to_all(position_);
     } else {
       dependencies.note_flush(position_);
     }
@@ -289,16 +314,22 @@ void Transaction::apply(auto changes) noexcept {
     }
   }
   if (index_changes_) {
+    if (hold_changes_) {
+      hold_changes_->add(reservation_);
+    }
     index_changes_->apply(reservation_);
+    if (hold_changes_) {
+      hold_changes_->remove();
+    }
   }
 }
 
 void Transaction::apply_to_item(const Change& change, const Target& target) noexcept {
   const auto& [key, shard, stored] = target;
   if (key.is_tallied() && plan_.is_indexed()) {
-    if (change.leaves_item() && stored == nullptr) {
+    if (change.leaves_document() && target.document() == nullptr) {
       ++engine_.tallies[key.rule].entries;
-    } else if (!change.leaves_item() && stored != nullptr) {
+    } else if (!change.leaves_document() && target.document() != nullptr) {
       --engine_.tallies[key.rule].entries;
     }
   }
@@ -333,12 +364,28 @@ void Transaction::apply_to_item(const Change& change, const Target& target) noex
     for (const auto& shard : engine_.shards.all()) {
       shard->raise_cas(change.number);
     }
+  } else if (change.kind == Change::Kind::collections) {
+    apply_collections();
   }
+}
+
+// A dropped collection's items are invisible from now on, and a sweep frees them later.
+void Transaction::apply_collections() noexcept {
+  const Collections& next = **plan_.collections;
+  const auto remains = [&](const Collection& each) { return next.find(each.id) != nullptr; };
+  if (!std::ranges::all_of(engine_.collections->all(), remains)) {
+    engine_.version_of_last_drop = next.version();
+  }
+  engine_.rules.bind(next);
+  engine_.collections = *plan_.collections;
+  engine_.collections_position = position_;
+  engine_.collections_version = next.version();
 }
 
 // Unlocks, and tries to supply what the attempt lacked. If it cannot, it puts the failure in
 // `result` and returns false.
 [[gnu::noinline]] bool Transaction::prepare_retry(Attempt attempt, Result& result) {
+  hold_changes_.reset();
   locks_.unlock();
   Reclaimer& reclaimer = engine_.shards.reclaimer();
   const bool may_try_again =

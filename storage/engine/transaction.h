@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "storage/base/outcome.h"
+#include "storage/engine/hold_changes.h"
 #include "storage/engine/index_changes.h"
 #include "storage/engine/lock_set.h"
 #include "storage/engine/plan.h"
@@ -123,6 +124,7 @@ class Transaction {
   Attempt try_commit_many();
   Attempt try_commit(auto changes);
   bool is_within_quota(auto changes) const;
+  bool unstages() const;
   bool reserve_memory(auto changes);
   void find_moved_items();
   DiskPriority disk_priority(std::span<const Change> batch) const;
@@ -131,6 +133,7 @@ class Transaction {
   void apply(auto changes) noexcept;
   void apply_to_item(const Change& change, const Target& target) noexcept;
   void apply_to_engine(const Change& change, const Target& target) noexcept;
+  void apply_collections() noexcept;
   bool prepare_retry(Attempt attempt, Result& result);
   bool make_room_in_memory();
 
@@ -147,6 +150,7 @@ class Transaction {
   Position position_ = 0;
   Shard* shard_in_need_ = nullptr;  // The last attempt lacked memory in this shard.
   std::optional<IndexChanges> index_changes_;
+  std::unique_ptr<HoldChanges> hold_changes_;
   Plan plan_;
   LockSet locks_;  // This comes last, so that it unlocks before any memory is freed.
 };

@@ -14,7 +14,7 @@ ptrdiff_t UniqueIndex::entry_bytes(std::string_view index_key, std::string_view 
 
 void UniqueIndex::demand(std::string_view index_key, std::string_view id, size_t additions,
                          MemoryDemand& demand) const {
-  demand.add_item(entries_, /*kept=*/true, item_footprint(index_key, {.value = id}));
+  demand.add_item(entries_, /*kept=*/true, item_footprint(Key{index_key}, {.value = id}));
   demand.add_key(entries_.table(), key_of(index_key).hash, additions);
 }
 

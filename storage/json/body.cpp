@@ -33,6 +33,14 @@ Answer Body::answer(const Query& query) const {
   return {.text = std::to_string(end_of_members(text_, value).index)};
 }
 
+std::optional<std::string> Body::string_at(std::string_view path) const {
+  const std::string value = answer({Query::Kind::get, path}).text;
+  if (!value.starts_with('"')) {
+    return std::nullopt;
+  }
+  return unescape(std::string_view(value).substr(1, value.size() - 2));
+}
+
 Answer Body::apply(const Mutation& mutation) {
   if (mutation.kind == Mutation::Kind::whole) {
     *this = Body(std::string(mutation.value));

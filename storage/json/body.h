@@ -24,6 +24,11 @@ class Body {
   bool is_known_valid() const { return validity_ == Fault::none; }
 
   Answer answer(const Query& query) const;
+  bool has(std::string_view path) const {
+    return answer({Query::Kind::exists, path}).fault == Fault::none;
+  }
+  // Returns nothing unless the path leads to a string.
+  std::optional<std::string> string_at(std::string_view path) const;
   Answer apply(const Mutation& mutation);
 
  private:

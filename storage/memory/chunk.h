@@ -19,7 +19,8 @@ enum class ChunkKind : uint16_t { dead, item, piece };
 // The header of every allocation in a segment. It is enough to step from one chunk to the next.
 struct Chunk {
   uint16_t bytes : 13;  // This includes the header, but not the padding.
-  ChunkKind kind : 3;
+  ChunkKind kind : 2;
+  bool has_extension : 1 = false;  // Only an Item uses this. Its own header has no bit to spare.
 };
 
 static_assert(sizeof(Chunk) == 2);

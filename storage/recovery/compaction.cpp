@@ -108,8 +108,8 @@ bool Compaction::find_frame() {
 
 // A load needs this put if the item is unchanged since, or if its later changes are only deltas.
 void Compaction::choose_if_needed(const Change& put) {
-  const Key key = engine_.rules.route(put.key);
-  LockedItem item = get_item(engine_, key, /*counts_as_read=*/false);
+  const Key key = engine_.rules.route(put.collection, put.key);
+  LockedItem item = get_item_or_tombstone(engine_, key);
   if (!item) {
     return;
   }
@@ -119,7 +119,7 @@ void Compaction::choose_if_needed(const Change& put) {
   const uint64_t bytes = encoded_bytes(*item);
   item = {};
 
-  if (may_have_deltas ? chosen_for_deltas_.emplace(put.key).second : is_current) {
+  if (may_have_deltas ? chosen_for_deltas_.insert(key.name()).second : is_current) {
     chosen_.push_back({key, bytes});
     chosen_bytes_ += bytes;
     largest_item_bytes_ = std::max(largest_item_bytes_, bytes);

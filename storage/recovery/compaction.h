@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "storage/engine/engine.h"
@@ -66,7 +66,7 @@ class Compaction {
   };
   std::vector<Chosen> chosen_;
   uint64_t chosen_bytes_ = 0;
-  std::unordered_set<std::string> chosen_for_deltas_;
+  std::set<KeyName> chosen_for_deltas_;
 
   uint64_t read_bytes_ = 0;
   uint64_t copied_bytes_ = 0;

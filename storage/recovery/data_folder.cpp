@@ -170,8 +170,8 @@ void DataFolder::take_snapshot() {
 // A follower may not have applied its whole journal, so it cannot save its data again.
 void DataFolder::close() {
   if (!engine_.is_follower) {
-    for (const SequenceSchema& sequence : engine_.rules.schema().sequences) {
-      end_lease(engine_, engine_.rules.route(sequence.key));
+    for (const Key& sequence : engine_.rules.sequences()) {
+      end_lease(engine_, sequence);
     }
   }
   journal_->note(high_water_at(engine_.clock.time_point(), engine_));

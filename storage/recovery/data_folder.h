@@ -87,7 +87,7 @@ class DataFolder {
   size_t largest_loaded_value_bytes_ = 0;
   TimePoint time_of_load_;
   bool has_single_node_data_ = false;
-  std::vector<std::string> orphans_;
+  std::vector<KeyName> orphans_;
   Backlog backlog_;
   FolderState state_;
   std::optional<Journal> journal_;

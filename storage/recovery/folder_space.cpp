@@ -33,8 +33,10 @@ uint64_t positive_part(int64_t bytes) {
 
 uint64_t live_bytes_of(const Engine& engine) {
   const Statistics stored = engine.shards.statistics();
-  return stored.item_bytes - stored.index_keys_bytes -
-         stored.items * (sizeof(Item) - entry_header_bytes);
+  // An extension takes about this much more in an entry than in an item.
+  constexpr uint64_t extension_growth_bytes = 10;
+  return stored.item_bytes + stored.extended_items * extension_growth_bytes -
+         stored.index_keys_bytes - stored.items * (sizeof(Item) - entry_header_bytes);
 }
 
 // A cluster's backlog of older journals is left out.

@@ -55,15 +55,15 @@ class IndexRebuild {
  private:
   // It calls `visit` with nothing locked, so that `visit` may write.
   void for_each_declared_key(auto visit) {
-    std::vector<std::string> names;
+    std::vector<KeyName> names;
     Cursor cursor;
     for (bool has_more = true; has_more; names.clear()) {
       has_more = engine_.shards.walk(cursor, [&](const Item& item) {
         if (item.kept) {
-          names.emplace_back(item.key());
+          names.push_back(item.name());
         }
       });
-      for (const std::string& name : names) {
+      for (const KeyName& name : names) {
         if (const Key key = engine_.rules.route(name); key.is_declared()) {
           visit(key);
         }
@@ -79,19 +79,22 @@ class IndexRebuild {
     const Result result = headroom_.fit(key, /*kept=*/true, [&] { return try_to_index(key); });
     if (result.outcome != Outcome::ok) {
       note_violation(key, result.refusal);
-    } else if (key.is_tallied()) {
+    } else if (key.is_tallied() && !stored(key).is_tombstone()) {
       ++engine_.tallies[key.rule].entries;
     }
   }
 
   Result try_to_index(const Key& key) {
+    if (stored(key).has_xattrs() && !key.allows_xattrs()) {
+      return refuse(causes::xattrs_forbidden);
+    }
     switch (key.kind) {
       case KeyKind::sequence:
         return rebuild_sequence(engine_, key);
       case KeyKind::record:
-        return index_record(key);
+        return write_again(key);
       case KeyKind::child:
-        return index_child(key);
+        return stored(key).has_xattrs() ? write_again(key) : index_child(key);
       case KeyKind::malformed:
         return tally_refusal(engine_, key, refuse(causes::malformed_key));
       default:
@@ -99,19 +102,23 @@ class IndexRebuild {
     }
   }
 
-  // The record is written again, because its item must hold its index keys.
-  Result index_record(const Key& key) {
+  // The item is written again, because it must hold its index keys and any staging note.
+  Result write_again(const Key& key) {
     const Item& item = stored(key);
     const std::string value = item.value();
-    const Contents contents{value, item.flags(), item.expiry};
+    const std::string xattrs = item.xattrs();
+    const Contents contents{value, item.flags(), item.expiry, {}, xattrs, item.is_tombstone()};
     const ItemAttributes attributes{.chosen_cas = item.cas, .binary_key = item.access.binary_key};
     const Extraction extraction = prepare_write(engine_, key, {.contents = contents});
 
     Transaction transaction(engine_, Origin::index_rebuild);
     transaction.include(key);
     transaction.include_targets(key, extraction);
-    const Result result = transaction.run(
-        [&](Plan& plan) { return LockedSlot(plan, key, &extraction).put(contents, attributes); });
+    const Result result = transaction.run([&](Plan& plan) {
+      LockedSlot slot(plan, key, &extraction);
+      slot.expose_xattrs();
+      return slot.put(contents, attributes);
+    });
     if (const std::vector<std::string>& keys = transaction.keys_at_fault(); keys.size() > 1) {
       other_key_at_fault_ = keys.back();
     }
@@ -125,6 +132,7 @@ class IndexRebuild {
     return transaction.run([&](Plan& plan) {
       const Target target = plan.target_of(key);
       plan.add({.kind = Change::Kind::touch,
+                .collection = key.collection,
                 .key = key.bytes,
                 .contents = {.expiry = target.stored->expiry},
                 .attributes = {.binary_key = target.stored->access.binary_key, .kept = true},

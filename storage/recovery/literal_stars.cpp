@@ -29,7 +29,7 @@ bool has_literal_star(const Schema& catalog, const std::string& lookup) {
 }
 
 bool was_read_literally(const Rule& rule, const Verification& verification) {
-  if (rule.index == nullptr || !rule.index->is_plain_index() ||
+  if (rule.index == nullptr || rule.space->name || !rule.index->is_plain_index() ||
       std::ranges::count(rule.index->field, every_element) == 0) {
     return false;
   }
@@ -44,8 +44,8 @@ std::vector<std::string> find_violations(Engine& engine, const Rule& rule) {
   std::vector<std::string> violations;
   std::map<std::string, std::string> owners;
   const auto check = [&](const Item& item) {
-    const Key key = engine.rules.route(item.key());
-    if (key.kind != KeyKind::record || key.rule != rule.record_rule) {
+    const Key key = engine.rules.route(item.collection(), item.key());
+    if (item.is_tombstone() || key.kind != KeyKind::record || key.rule != rule.record_rule) {
       return;
     }
     const Extraction extraction = extract_index_keys(item.value(), {rule.index, 1});

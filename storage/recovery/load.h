@@ -16,7 +16,7 @@ struct Loaded {
   size_t largest_value_bytes = 0;
   // These children have lost their record. They are still in memory, because their removal must be
   // journaled.
-  std::vector<std::string> orphans{};
+  std::vector<KeyName> orphans{};
 };
 
 // Loads a verified folder into an empty store that no other thread is using, and changes no file.

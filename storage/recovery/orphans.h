@@ -12,10 +12,10 @@
 namespace saekin::storage {
 
 // Returns the keys of the orphans. `old_rules` are the rules under which the data was written, as
-// describe_rules() gives them. The present rules do not matter.
-std::vector<std::string> find_orphans(Engine& engine, std::span<const std::string> old_rules);
+// describe_rules() gives them. In the default collection, the present rules do not matter.
+std::vector<KeyName> find_orphans(Engine& engine, std::span<const std::string> old_rules);
 
 // Returns false if the disk is too full to journal all the removals.
-bool remove_orphans(Engine& engine, std::span<const std::string> keys, Origin origin);
+bool remove_orphans(Engine& engine, std::span<const KeyName> keys, Origin origin);
 
 }  // namespace saekin::storage

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "storage/engine/collection_changes.h"
 #include "storage/engine/reads.h"
 #include "storage/engine/removal.h"
 #include "storage/engine/transaction.h"
@@ -75,7 +76,12 @@ class Replay {
       }
       if (!last || *last < limit) {
         const std::string digits = std::to_string(limit);
-        store(key, {.kind = Change::Kind::put, .key = name, .contents = {digits}}, never);
+        store(key,
+              {.kind = Change::Kind::put,
+               .collection = key.collection,
+               .key = key.bytes,
+               .contents = {digits}},
+              never);
       }
     }
   }
@@ -94,8 +100,9 @@ class Replay {
  private:
   void apply_with_prefetch(std::span<const Change> changes) {
     std::array<Key, ShardSet::prefetch_batch_size> keys;
-    std::ranges::transform(changes, keys.begin(),
-                           [&](const Change& change) { return engine_.rules.route(change.key); });
+    std::ranges::transform(changes, keys.begin(), [&](const Change& change) {
+      return engine_.rules.route(change.collection, change.key);
+    });
     engine_.shards.prefetch({keys.data(), changes.size()});
     for (size_t index = 0; index < changes.size(); ++index) {
       ++entries_read_;
@@ -106,8 +113,12 @@ class Replay {
     }
   }
 
-  // The verification has already read the other kinds of entry.
+  // The verification has already read the other kinds of entry. The store has the last list of
+  // collections from the start, so the items of dropped ones are never loaded.
   void apply(const Change& change, const Key& key) {
+    if (!engine_.has_collection(key.collection)) {
+      return;
+    }
     if (change.leaves_item()) {
       apply_to_item(change, key);
     } else if (change.kind == Change::Kind::remove) {
@@ -115,7 +126,7 @@ class Replay {
     } else if (change.kind == Change::Kind::flush) {
       --flushes_ahead_;
     } else if (change.kind == Change::Kind::lease) {
-      leases_[std::string(change.key)] = change.number;
+      leases_[key.name()] = change.number;
     }
   }
 
@@ -136,14 +147,16 @@ class Replay {
     if (change.contents.expiry == never || verification_.last_touches.empty()) {
       return change.contents.expiry;
     }
-    const auto touch = verification_.last_touches.find(change.key);
+    const auto touch =
+        verification_.last_touches.find({change.collection, std::string(change.key)});
     const bool is_touched_later =
         touch != verification_.last_touches.end() && touch->second > entries_read_;
     return is_touched_later ? never : change.contents.expiry;
   }
 
   void store(const Key& key, const Change& change, UnixTime expiry) {
-    const bool has_lost_its_rule = change.declared && !key.is_declared();
+    const bool has_lost_its_rule =
+        change.declared && !key.is_declared() && change.contents.xattrs.empty();
     const bool kept = key.is_always_kept() || (change.attributes.kept && !has_lost_its_rule);
     const Result result =
         headroom_.fit(key, kept, [&] { return commit(key, change, expiry, kept); });
@@ -184,13 +197,16 @@ class Replay {
   uint64_t flushes_ahead_;
   size_t largest_value_bytes_ = 0;
   UnixTime expired_through_ = 0;
-  std::map<std::string, uint64_t> leases_;
+  std::map<KeyName, uint64_t> leases_;
 };
 
 }  // namespace
 
 size_t replay(Verification& verification, Engine& engine, Headroom& headroom,
               const Reporter& reporter) {
+  if (verification.collections) {
+    restore_collections(engine, *verification.collections);
+  }
   const UnixTime now = engine.clock.now();
   const bool flush_is_due =
       verification.flush_at <= std::max(verification.journals.back().clock, now);

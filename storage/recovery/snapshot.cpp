@@ -49,19 +49,22 @@ bool Snapshot::step() {
     add_state_of_cluster();
     write_frame();  // This state has its own frame, so that it survives damage to the items.
   }
-  std::vector<std::string> postponed;
+  std::vector<KeyName> postponed;
   const bool has_more = engine_.shards.walk(cursor_, [&](const Item& item) {
+    if (!engine_.has_collection(item.collection())) {
+      return;
+    }
     if (frame_.size() + item.total_bytes() <= bytes_per_lock_max) {
       add(item);
     } else {
-      postponed.emplace_back(item.key());
+      postponed.push_back(item.name());
     }
   });
   write_if_enough();
 
-  for (const std::string& name : postponed) {
+  for (const KeyName& name : postponed) {
     const Key key = engine_.rules.route(name);
-    if (const LockedItem item = get_item(engine_, key, /*counts_as_read=*/false)) {
+    if (const LockedItem item = get_item_or_tombstone(engine_, key)) {
       add(*item);
     }
     write_if_enough();
@@ -106,12 +109,16 @@ void Snapshot::add_state_of_engine() {
     const std::string catalog = encode_catalog(schema);
     frame_.add({.kind = Change::Kind::catalog, .contents = {catalog}});
   }
-  for (const SequenceSchema& sequence : schema.sequences) {
-    if (const auto limit = lease_limit_of(engine_, engine_.rules.route(sequence.key))) {
-      frame_.add({.kind = Change::Kind::lease, .key = sequence.key, .number = *limit});
+  for (const Key& sequence : engine_.rules.sequences()) {
+    if (const auto limit = lease_limit_of(engine_, sequence)) {
+      frame_.add(lease_entry(sequence, *limit));
     }
   }
   const std::lock_guard lock(engine_.control_mutex);
+  if (engine_.collections->version() != 0) {
+    const std::string collections = engine_.collections->encode();
+    frame_.add({.kind = Change::Kind::collections, .contents = {collections}});
+  }
   if (engine_.flush_at != never) {
     frame_.add({.kind = Change::Kind::flush_at, .number = engine_.flush_at});
   }
@@ -137,7 +144,7 @@ FrameHeader Snapshot::header() const {
 }
 
 void Snapshot::add(const Item& item) {
-  frame_.add(item, item.kept && engine_.rules.route(item.key()).is_declared());
+  frame_.add(item, item.kept && engine_.rules.route(item.collection(), item.key()).is_declared());
   ++items_;
   largest_item_bytes_ = std::max(largest_item_bytes_, item.total_bytes());
 }

@@ -235,7 +235,8 @@ class Verifier {
     verification_.has_items |= change.kind == Change::Kind::put;
     verification_.has_declared_items |= change.declared;
     if (change.kind == Change::Kind::touch) {
-      verification_.last_touches[std::string(change.key)] = verification_.entries;
+      verification_.last_touches[{change.collection, std::string(change.key)}] =
+          verification_.entries;
     } else if (change.kind == Change::Kind::flush_at) {
       verification_.flush_at = static_cast<UnixTime>(change.number);
     } else if (change.kind == Change::Kind::flush) {
@@ -245,6 +246,8 @@ class Verifier {
       verification_.rules.emplace_back(change.contents.value);
     } else if (change.kind == Change::Kind::catalog) {
       note_catalog(change.contents.value, reader);
+    } else if (change.kind == Change::Kind::collections) {
+      note_collections(change.contents.value, reader);
     } else if (change.kind == Change::Kind::term) {
       verification_.history.note_term(term_start_in(change).value_or(TermStart()));
     } else if (change.kind == Change::Kind::time) {
@@ -262,6 +265,19 @@ class Verifier {
     }
     verification_.rules = describe_rules(*schema);
     verification_.catalog = schema;
+  }
+
+  // A snapshot's list can be later than the first ones in its journal.
+  void note_collections(std::string_view text, const FileReader& reader) {
+    std::optional<Collections> collections = Collections::decode(text);
+    if (!collections) {
+      throw std::runtime_error(path_of(reader.name()) +
+                               " has collections that need a newer saekin");
+    }
+    std::optional<Collections>& latest = verification_.collections;
+    if (!latest || collections->version() > latest->version()) {
+      latest = std::move(collections);
+    }
   }
 
   void note_high_water(const FileReader& reader, UnixTime last_frame_at) {

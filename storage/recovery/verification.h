@@ -11,6 +11,7 @@
 #include "storage/journal/file_reader.h"
 #include "storage/journal/folder.h"
 #include "storage/journal/history.h"
+#include "storage/schema/collections.h"
 #include "storage/schema/schema.h"
 
 namespace saekin::storage {
@@ -42,8 +43,9 @@ struct Verification {
   History history;
   UnixTime leader_time = 0;  // This is the latest time in a `time` entry.
 
-  std::vector<std::string> rules;  // These are in the form that describe_rules() gives.
-  std::optional<Schema> catalog;   // Format version 1 has no catalog.
+  std::vector<std::string> rules;          // These are in the form that describe_rules() gives.
+  std::optional<Schema> catalog;           // Format version 1 has no catalog.
+  std::optional<Collections> collections;  // This is the latest list, if there is one.
   bool has_items = false;
   bool has_declared_items = false;
   uint64_t entries = 0;
@@ -51,7 +53,7 @@ struct Verification {
   uint64_t flushes = 0;
   UnixTime flush_at = never;
   // For each key that has touch entries, this is the number of the last one. Entries count from 1.
-  std::map<std::string, uint64_t, std::less<>> last_touches;
+  std::map<KeyName, uint64_t> last_touches;
 
   bool is_new() const { return !snapshot && damage.empty(); }
   bool is_of_cluster() const { return history.last_term() != 0; }

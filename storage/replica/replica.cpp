@@ -6,6 +6,7 @@
 #include <array>
 
 #include "storage/base/unicode.h"
+#include "storage/engine/collection_changes.h"
 #include "storage/engine/leadership.h"
 #include "storage/engine/streamed_batch.h"
 #include "storage/journal/entry.h"
@@ -74,6 +75,11 @@ void Replica::lead(uint64_t cluster_id, Term term, TimePoint now) {
   journal_.sync();
   advance_engine_clock(engine_, now);
   data_.remove_orphans();
+  try {
+    create_declared_collections(engine_);
+  } catch (const std::runtime_error& error) {  // The cluster's other data can still be served.
+    engine_.reporter.warn(error.what());
+  }
 }
 
 void Replica::stop_leading() {
@@ -121,8 +127,9 @@ void Replica::commit(std::span<const Change> batch) {
 
 void Replica::prefetch(std::span<const Change> changes) const {
   std::array<Key, ShardSet::prefetch_batch_size> keys;
-  std::ranges::transform(changes, keys.begin(),
-                         [this](const Change& change) { return engine_.rules.route(change.key); });
+  std::ranges::transform(changes, keys.begin(), [this](const Change& change) {
+    return engine_.rules.route(change.collection, change.key);
+  });
   engine_.shards.prefetch({keys.data(), changes.size()});
 }
 

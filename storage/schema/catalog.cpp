@@ -50,13 +50,16 @@ Json schema_to_json(const Schema& schema) {
   set_unless_default(catalog, "keep", schema.keep);
   set_unless_default(catalog, "batches", schema.batches);
   for (const SequenceSchema& sequence : schema.sequences) {
-    catalog["sequences"].push_back({{"key", sequence.key}});
+    Json object{{"key", sequence.key}};
+    set_unless_default(object, "collection", sequence.collection);
+    catalog["sequences"].push_back(std::move(object));
   }
   for (const RecordSchema& record : schema.records) {
     Json object{{"prefix", record.prefix}};
     set_unless_default(object, "children", record.children);
     set_unless_default(object, "name", record.own_name);
     set_unless_default(object, "digit_ids", record.has_digit_ids);
+    set_unless_default(object, "collection", record.collection);
     for (const IndexSchema& index : record.indexes) {
       object["indexes"].push_back(index_to_json(index));
     }
@@ -99,13 +102,15 @@ Schema schema_from_json(const Json& catalog) {
   Schema schema{.keep = catalog.value("keep", std::vector<std::string>()),
                 .batches = catalog.value("batches", "")};
   for (const Json& sequence : catalog.value("sequences", Json::array())) {
-    schema.sequences.push_back({.key = sequence.at("key")});
+    schema.sequences.push_back(
+        {.key = sequence.at("key"), .collection = sequence.value("collection", "")});
   }
   for (const Json& object : catalog.value("records", Json::array())) {
     RecordSchema record{.prefix = object.at("prefix"),
                         .children = object.value("children", ""),
                         .own_name = object.value("name", ""),
-                        .has_digit_ids = object.value("digit_ids", false)};
+                        .has_digit_ids = object.value("digit_ids", false),
+                        .collection = object.value("collection", "")};
     for (const Json& index : object.value("indexes", Json::array())) {
       record.indexes.push_back(index_from_json(index));
     }

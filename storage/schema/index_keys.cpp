@@ -45,9 +45,7 @@ Extraction extract_with(simdjson::dom::parser& parser, std::string_view text,
       extraction.fields_that_met_arrays.emplace_back(index, field);
     }
     for (const std::string& key : finder.keys()) {
-      extraction.encoded_keys += static_cast<char>(index);
-      extraction.encoded_keys += static_cast<char>(key.size());
-      extraction.encoded_keys += key;
+      append_index_key(index, key, extraction.encoded_keys);
     }
   }
   return extraction;
@@ -93,9 +91,15 @@ void for_each_target(const RuleTable& rules, RuleNumber record_rule, std::string
     const RuleNumber reference = record.index_rule(index);
     for (const std::string_view id : index_keys_in(encoded, index)) {
       name.assign(rules[rules[reference].target_rule].record->prefix).append(id);
-      visit(reference, rules.route(name));
+      visit(reference, rules.route_beside(rules[reference].target_rule, name));
     }
   }
+}
+
+void append_index_key(size_t index, std::string_view key, std::string& encoded) {
+  encoded += static_cast<char>(index);
+  encoded += static_cast<char>(key.size());
+  encoded += key;
 }
 
 [[gnu::flatten]] IndexKeyList index_keys_in(std::string_view encoded, size_t index) {

@@ -27,6 +27,8 @@ using IndexKeyList = absl::InlinedVector<std::string_view, 4>;
 // record's item stores them: each is a byte for the index, a byte for the length, and the text.
 IndexKeyList index_keys_in(std::string_view encoded, size_t index);
 
+void append_index_key(size_t index, std::string_view key, std::string& encoded);
+
 // Calls `visit(key, is_in_first, is_in_second)` for each key of either list, once and in order.
 void for_each_in_either(const IndexKeyList& first, const IndexKeyList& second, auto visit) {
   const auto* left = first.begin();
@@ -71,6 +73,7 @@ void for_each_target(const RuleTable& rules, RuleNumber record_rule, std::string
 struct Extraction {
   std::string encoded_keys{};
   const Cause* cause = nullptr;
+  const Cause* staging_cause = nullptr;  // The value is valid, but the staged one is not.
   std::optional<size_t> index_at_fault{};
   // In each of these indexes, a name in this field met an array, and probably lacks a `*` before
   // it.

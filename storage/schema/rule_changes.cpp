@@ -48,8 +48,14 @@ void describe_index(const RecordSchema& record, const IndexSchema& index,
   }
 }
 
+// The lines of a rule in a named collection start with this.
+std::string heading_of(const std::string& collection) {
+  return collection.empty() ? "" : "in " + collection + ": ";
+}
+
 void describe_record(const Schema& schema, const RecordSchema& record,
                      std::vector<std::string>& lines) {
+  const size_t first_line = lines.size();
   lines.push_back("record " + record.prefix);
   if (record.has_digit_ids) {
     lines.push_back("digit_ids " + record.prefix);
@@ -63,16 +69,23 @@ void describe_record(const Schema& schema, const RecordSchema& record,
     } else if (index.reference() != nullptr) {
       // A catalog comes from a file, so its target may be missing.
       const RecordSchema* const target = schema.record_named(index.target.value_or(""));
-      lines.push_back(absl::StrCat("reference ", record.prefix, " ", pointer_to(index.field),
-                                   " to ", target != nullptr ? target->prefix : ""));
+      lines.push_back(absl::StrCat(
+          "reference ", record.prefix, " ", pointer_to(index.field), " to ",
+          target != nullptr ? name_in_collection(target->collection, target->prefix) : ""));
     }
+  }
+  for (std::string& line : std::span(lines).subspan(first_line)) {
+    line.insert(0, heading_of(record.collection));
   }
 }
 
-// A prefix that the schema does not set is returned as an empty string.
+// Returns the prefixes in the default collection. One that is not set is an empty string.
 std::vector<std::string> prefixes_of(const Schema& schema) {
   std::vector<std::string> prefixes = schema.keep;
   for (const RecordSchema& record : schema.records) {
+    if (!record.collection.empty()) {
+      continue;
+    }
     prefixes.insert(prefixes.end(), {record.prefix, record.children});
     for (const IndexSchema& index : record.indexes) {
       if (index.is_plain_index()) {
@@ -92,7 +105,7 @@ std::vector<std::string> describe_rules(const Schema& schema) {
     lines.push_back("keep " + prefix);
   }
   for (const SequenceSchema& sequence : schema.sequences) {
-    lines.push_back("sequence " + sequence.key);
+    lines.push_back(heading_of(sequence.collection) + "sequence " + sequence.key);
   }
   for (const RecordSchema& record : schema.records) {
     describe_record(schema, record, lines);
@@ -129,6 +142,12 @@ std::vector<std::string> prefixes_with_children(std::span<const std::string> rul
     }
   }
   return prefixes;
+}
+
+bool lists_children_of(std::span<const std::string> rules, const RecordSchema& record) {
+  const std::string start = heading_of(record.collection) + "children " + record.prefix + ' ';
+  return std::ranges::any_of(rules,
+                             [&](const std::string& line) { return line.starts_with(start); });
 }
 
 }  // namespace saekin::storage

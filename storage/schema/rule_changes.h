@@ -19,7 +19,8 @@ std::vector<std::string> describe_rules(const Schema& schema);
 // has a prefix that covers it, and an index is not lost if it only drops its conditions.
 std::vector<std::string> lost_rules(std::span<const std::string> before, const Schema& now);
 
-// Returns the prefixes of the records that list their children.
+// Returns the prefixes of the default collection's records that list their children.
 std::vector<std::string> prefixes_with_children(std::span<const std::string> rules);
+bool lists_children_of(std::span<const std::string> rules, const RecordSchema& record);
 
 }  // namespace saekin::storage

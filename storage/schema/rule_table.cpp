@@ -9,6 +9,8 @@
 namespace saekin::storage {
 namespace {
 
+using Rest = KeyPattern::Rest;
+
 KeyKind kind_of_lookup(const IndexSchema& index) {
   if (index.is_plain_index()) {
     return index.unique ? KeyKind::unique_lookup : KeyKind::list_lookup;
@@ -30,6 +32,15 @@ bool is_id_of(const RecordSchema& record, std::string_view id) {
                               : !id.empty() && id.find(':') == std::string_view::npos;
 }
 
+// A lookup with an id can lie among a record's children, so it is tried before the record. A
+// pattern with an empty start begins with an id of digits.
+void add_pattern(KeySpace& space, const KeyPattern& pattern) {
+  for (const char first_byte : pattern.start.empty() ? "0123456789" : pattern.start.substr(0, 1)) {
+    std::vector<KeyPattern>& patterns = space.patterns[static_cast<uint8_t>(first_byte)];
+    patterns.insert(pattern.rest == Rest::id_and_end ? patterns.begin() : patterns.end(), pattern);
+  }
+}
+
 }  // namespace
 
 // A statistic's name cannot hold a blank.
@@ -45,23 +56,58 @@ RuleTable::RuleTable(Schema schema, uint64_t hash_seed)
   if (schema_.empty()) {
     return;
   }
-  rules_.push_back({.kind = KeyKind::page, .name = std::string(page_prefix)});
+  rules_.push_back({KeyKind::page, std::string(page_prefix), &default_space_});
   for (const std::string& prefix : schema_.keep) {
-    rules_.push_back({.kind = KeyKind::kept, .name = prefix});
+    rules_.push_back({KeyKind::kept, prefix, &default_space_});
   }
   for (const SequenceSchema& sequence : schema_.sequences) {
-    rules_.push_back({.kind = KeyKind::sequence, .name = sequence.key, .sequence = &sequence});
+    rules_.push_back({KeyKind::sequence, sequence.key, &space_for(sequence.collection), &sequence});
   }
   for (const RecordSchema& record : schema_.records) {
     add_record(record);
   }
   if (!schema_.batches.empty()) {
-    rules_.push_back({.kind = KeyKind::batch, .name = schema_.batches});
+    rules_.push_back({KeyKind::batch, schema_.batches, &default_space_});
   }
   link_references();
   for (size_t number = 0; number < rules_.size(); ++number) {
     add_patterns_of(static_cast<RuleNumber>(number));
   }
+  // These claim every key that is left, so they come last.
+  for (const Rule& rule : rules_) {
+    if (rule.kind == KeyKind::record && rule.record->fills_collection()) {
+      for (std::vector<KeyPattern>& patterns : rule.space->patterns) {
+        patterns.push_back({"", Rest::anything, KeyKind::record, rule.record_rule});
+      }
+    }
+  }
+}
+
+std::vector<CollectionName> RuleTable::collections() const {
+  std::vector<CollectionName> names;
+  names.reserve(named_spaces_.size());
+  for (const std::unique_ptr<KeySpace>& space : named_spaces_) {
+    names.push_back(space->name.value());
+  }
+  return names;
+}
+
+void RuleTable::bind(const Collections& collections) noexcept {
+  for (const std::unique_ptr<KeySpace>& space : named_spaces_) {
+    if (const Collection* const collection = collections.find(*space->name)) {
+      space->id = collection->id;
+    }
+  }
+}
+
+std::vector<Key> RuleTable::sequences() const {
+  std::vector<Key> keys;
+  for (const Rule& rule : rules_) {
+    if (rule.kind == KeyKind::sequence && rule.space->id != KeySpace::not_created) {
+      keys.push_back(route(rule.space->id, rule.name));
+    }
+  }
+  return keys;
 }
 
 void RuleTable::read_star_literally(RuleNumber index_rule) {
@@ -88,9 +134,10 @@ RuleTable::LookupParts RuleTable::parts_of_lookup(const Key& lookup) const {
   return {rest.substr(0, mark - end_bytes), rest.substr(std::min(mark + 1, rest.size()))};
 }
 
-[[gnu::noinline, gnu::flatten]] RuleTable::Match RuleTable::match_key(std::string_view bytes,
+[[gnu::noinline, gnu::flatten]] RuleTable::Match RuleTable::match_key(const KeySpace& space,
+                                                                      std::string_view bytes,
                                                                       uint64_t hash) const {
-  for (const Pattern& pattern : patterns_for(bytes)) {
+  for (const KeyPattern& pattern : space.patterns_for(bytes)) {
     if (!bytes.starts_with(pattern.start) ||
         !matches_rest(pattern, bytes.substr(pattern.start.size()))) {
       continue;
@@ -102,7 +149,7 @@ RuleTable::LookupParts RuleTable::parts_of_lookup(const Key& lookup) const {
   return {hash};
 }
 
-bool RuleTable::matches_rest(const Pattern& pattern, std::string_view rest) const {
+bool RuleTable::matches_rest(const KeyPattern& pattern, std::string_view rest) const {
   switch (pattern.rest) {
     case Rest::anything:
       return true;
@@ -128,8 +175,13 @@ Key RuleTable::classify_under_record(Key key) const {
   if (has_id && parts.record.size() == key.bytes.size()) {
     return key;
   }
-  if (!has_id || parts.suffix.empty()) {
-    key.kind = rule.record->prefix.empty() ? KeyKind::plain : KeyKind::malformed;
+  // Without a prefix, user::1001 would silently be a child, which no index covers.
+  const bool may_be_child = rule.lists_children() || !rule.record->fills_collection();
+  if (!has_id || parts.suffix.empty() || !may_be_child) {
+    const bool is_claimed = rule.record->fills_collection()
+                                ? !key.bytes.starts_with(transaction_prefix)
+                                : !rule.record->prefix.empty();
+    key.kind = is_claimed ? KeyKind::malformed : KeyKind::plain;
   } else if (!rule.lists_children()) {
     key.kind = KeyKind::unlisted_child;
   } else {
@@ -141,11 +193,30 @@ Key RuleTable::classify_under_record(Key key) const {
   return key;
 }
 
+KeySpace& RuleTable::space_for(const std::string& collection) {
+  if (collection.empty()) {
+    return default_space_;
+  }
+  const CollectionName name = CollectionName::parse(collection).value();
+  for (const std::unique_ptr<KeySpace>& space : named_spaces_) {
+    if (space->name == name) {
+      return *space;
+    }
+  }
+  KeySpace& space = *named_spaces_.emplace_back(std::make_unique<KeySpace>());
+  space.name = name;
+  space.id = KeySpace::not_created;
+  constexpr RuleNumber page_rule = 0;
+  add_pattern(space, {page_prefix, Rest::anything, KeyKind::page, page_rule});
+  return space;
+}
+
 void RuleTable::add_record(const RecordSchema& record) {
   const auto record_rule = static_cast<RuleNumber>(rules_.size());
   const auto add = [&](KeyKind kind, const std::string& name, const IndexSchema* index) {
     rules_.push_back({.kind = kind,
                       .name = name,
+                      .space = &space_for(record.collection),
                       .index = index,
                       .record = &record,
                       .record_rule = record_rule});
@@ -183,33 +254,27 @@ void RuleTable::link_references() {
 void RuleTable::add_patterns_of(RuleNumber number) {
   Rule& rule = rules_[number];
   if (rule.kind == KeyKind::record) {
-    add_pattern({rule.record->prefix, Rest::anything, rule.kind, number});
+    if (!rule.record->fills_collection()) {
+      add_pattern(*rule.space, {rule.record->prefix, Rest::anything, rule.kind, number});
+    }
   } else if (rule.takes_options()) {
     const auto [start, end] = split_at_placeholder(rule.name);
     rule.bytes_before_group = start.size();
     rule.bytes_after_group = end.size();
     const Rest without_id = rule.index->field.empty() ? Rest::options : Rest::anything;
-    add_pattern(
-        {start, start != rule.name ? Rest::id_and_end : without_id, rule.kind, number, end});
+    add_pattern(*rule.space, {start, start != rule.name ? Rest::id_and_end : without_id, rule.kind,
+                              number, end});
   } else if (rule.kind != KeyKind::plain) {
-    add_pattern(
-        {rule.name, rule.sequence != nullptr ? Rest::nothing : Rest::anything, rule.kind, number});
+    add_pattern(*rule.space, {rule.name, rule.sequence != nullptr ? Rest::nothing : Rest::anything,
+                              rule.kind, number});
   }
 
   if (rule.kind == KeyKind::unique_lookup && !rule.index->follow.empty()) {
-    add_pattern({rule.index->follow, Rest::anything, KeyKind::follow, number});
+    add_pattern(*rule.space, {rule.index->follow, Rest::anything, KeyKind::follow, number});
   }
   if (rule.has_ranking()) {
-    add_pattern({rule.index->total()->ranking, Rest::options, KeyKind::ranking, number});
-  }
-}
-
-// A lookup with an id can lie among a record's children, so it is tried before the record. A
-// pattern with an empty start begins with an id of digits.
-void RuleTable::add_pattern(const Pattern& pattern) {
-  for (const char first_byte : pattern.start.empty() ? "0123456789" : pattern.start.substr(0, 1)) {
-    std::vector<Pattern>& patterns = patterns_[static_cast<uint8_t>(first_byte)];
-    patterns.insert(pattern.rest == Rest::id_and_end ? patterns.begin() : patterns.end(), pattern);
+    add_pattern(*rule.space,
+                {rule.index->total()->ranking, Rest::options, KeyKind::ranking, number});
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <memory>
 #include <ranges>
 #include <span>
 #include <string>
@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "storage/base/key.h"
+#include "storage/schema/collections.h"
+#include "storage/schema/key_space.h"
 #include "storage/schema/record_key.h"
 #include "storage/schema/schema.h"
 
@@ -20,6 +22,7 @@ struct Rule {
   KeyKind kind;      // This is `plain` for a reference, because no key names one.
   std::string name;  // This is what the rules file calls the rule, such as its prefix or its key.
 
+  KeySpace* space = nullptr;
   const SequenceSchema* sequence = nullptr;
   const IndexSchema* index = nullptr;
   // These two are set for a record, and for its children and its indexes.
@@ -36,6 +39,11 @@ struct Rule {
   bool has_references = false;
   bool forbids_expiry = false;  // A reference or a total could not follow a silent expiry.
 
+  // Returns the name for statistics and messages, which no rule of any collection shares.
+  std::string full_name() const {
+    const bool has_record_name = kind == KeyKind::record || kind == KeyKind::plain;
+    return has_record_name || !space->name ? name : name_in_collection(space->name->text(), name);
+  }
   bool takes_options() const { return kind == KeyKind::view || kind == KeyKind::total; }
   bool has_ranking() const { return kind == KeyKind::total && !index->total()->ranking.empty(); }
   bool lists_children() const { return !record->children.empty(); }
@@ -53,8 +61,8 @@ struct Rule {
 // Returns the name under which statistics and messages list a reference.
 std::string name_of_reference(const RecordSchema& record, const IndexSchema& reference);
 
-// The rules of a schema, numbered, and the routing of keys to them. It does not change after the
-// data has been loaded, so any thread may use it.
+// The rules of a schema, numbered, and the routing of keys to them. Only the ids of its collections
+// change after the data has been loaded, and any thread may use it.
 class RuleTable {
  public:
   // The parts of the key of a view, a total or a ranking. They are still percent-encoded.
@@ -74,14 +82,29 @@ class RuleTable {
   // Sets IndexSchema::literal_star for the index. Call it only while the data is being loaded.
   void read_star_literally(RuleNumber index_rule);
 
+  // Returns the names of the collections that have rules, apart from the default one.
+  std::vector<CollectionName> collections() const;
+  // Notes the ids of those collections.
+  void bind(const Collections& collections) noexcept;
+
   // Hashes the key and finds its rule. `bytes` must outlive the result.
-  Key route(std::string_view bytes) const {
-    const uint64_t hash = hash_key(bytes, hash_seed_);
+  Key route(CollectionId collection, std::string_view bytes) const {
+    const uint64_t hash = hash_key(collection, bytes, hash_seed_);
+    const KeySpace* const space =
+        collection == default_collection ? &default_space_ : named_space(collection);
     // The first byte alone shows that most keys are plain.
-    const bool is_plain = bytes.empty() || patterns_for(bytes).empty();
-    const Match match = is_plain ? Match{hash} : match_key(bytes, hash);
-    return {bytes, match.hash, match.kind, match.rule};
+    const bool is_plain = space == nullptr || bytes.empty() || space->patterns_for(bytes).empty();
+    const Match match = is_plain ? Match{hash} : match_key(*space, bytes, hash);
+    return {bytes, match.hash, match.kind, match.rule, collection};
   }
+  Key route(std::string_view bytes) const { return route(default_collection, bytes); }
+  Key route(const KeyName& name) const { return route(name.collection, name.bytes); }
+  // Routes a key in the collection of this rule.
+  Key route_beside(RuleNumber rule, std::string_view bytes) const {
+    return route(rules_[rule].space->id, bytes);
+  }
+  // Returns the keys of the sequences whose collections exist.
+  std::vector<Key> sequences() const;
 
   // These two need the key of a record or of a child.
   RecordKey parts_of(const Key& key) const {
@@ -91,7 +114,9 @@ class RuleTable {
 
   // Routes a key that is known to name a record, with any rule of that kind of record.
   Key record_key(RuleNumber rule, std::string_view bytes) const {
-    return {bytes, hash_key(bytes, hash_seed_), KeyKind::record, rules_[rule].record_rule};
+    const CollectionId collection = rules_[rule].space->id;
+    return {bytes, hash_key(collection, bytes, hash_seed_), KeyKind::record,
+            rules_[rule].record_rule, collection};
   }
 
   // Returns the part of a key that follows its prefix, for any other lookup or a batch.
@@ -106,30 +131,25 @@ class RuleTable {
     RuleNumber rule = 0;
   };
 
-  // What a key must have after a pattern's start.
-  enum class Rest : uint8_t { anything, nothing, options, id_and_end };
-
-  struct Pattern {
-    std::string_view start;
-    Rest rest;
-    KeyKind kind;
-    RuleNumber rule;
-    std::string_view end{};
-  };
-
-  const std::vector<Pattern>& patterns_for(std::string_view key) const {
-    return patterns_[static_cast<uint8_t>(key.front())];
+  const KeySpace* named_space(CollectionId collection) const {
+    for (const std::unique_ptr<KeySpace>& space : named_spaces_) {
+      if (space->id == collection) {
+        return space.get();
+      }
+    }
+    return nullptr;
   }
-  Match match_key(std::string_view bytes, uint64_t hash) const;
-  bool matches_rest(const Pattern& pattern, std::string_view rest) const;
+  Match match_key(const KeySpace& space, std::string_view bytes, uint64_t hash) const;
+  bool matches_rest(const KeyPattern& pattern, std::string_view rest) const;
   Key classify_under_record(Key key) const;
+  KeySpace& space_for(const std::string& collection);
   void add_record(const RecordSchema& record);
   void link_references();
   void add_patterns_of(RuleNumber number);
-  void add_pattern(const Pattern& pattern);
 
   const uint64_t hash_seed_;
-  std::array<std::vector<Pattern>, 256> patterns_;  // They are grouped by their first byte.
+  KeySpace default_space_;
+  std::vector<std::unique_ptr<KeySpace>> named_spaces_;
   Schema schema_;
   std::vector<Rule> rules_;
 };

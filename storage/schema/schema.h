@@ -38,9 +38,18 @@ inline constexpr std::string_view page_prefix = "__page::";
 // The unescaped steps of a JSON Pointer.
 using Field = std::vector<std::string>;
 
+// The SDKs keep the state of their transactions under keys that start with this.
+inline constexpr std::string_view transaction_prefix = "_txn:";
+
+// Returns the name under which statistics and messages list a rule of this collection.
+inline std::string name_in_collection(const std::string& collection, const std::string& name) {
+  return collection.empty() || name.empty() ? collection + name : collection + '/' + name;
+}
+
 struct SequenceSchema {
   std::string key;
   uint64_t start = 1;
+  std::string collection{};  // This is `scope.collection`, or empty for the default one.
 };
 
 // A record meets the condition if the field has one of the values.
@@ -91,13 +100,18 @@ struct IndexSchema {
 };
 
 struct RecordSchema {
-  std::string prefix;      // This may be empty if `has_digit_ids` is set.
+  std::string prefix;      // This may be empty with `has_digit_ids`, or in a named collection.
   std::string children{};  // This is empty if children are not listed.
   std::vector<IndexSchema> indexes{};
   std::string own_name{};
   bool has_digit_ids = false;
+  std::string collection{};  // The record's lookups are in this collection too.
 
-  const std::string& name() const { return own_name.empty() ? prefix : own_name; }
+  std::string name() const {
+    return own_name.empty() ? name_in_collection(collection, prefix) : own_name;
+  }
+  // Whether every document of the collection is such a record, unless another rule claims its key.
+  bool fills_collection() const { return prefix.empty() && !has_digit_ids; }
 };
 
 // No two rules may match the same key, and no rule may match a key that starts with page_prefix.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -34,13 +35,23 @@ struct Chain {
   size_t body_bytes;
 };
 
+// What only a document of a Couchbase SDK can have.
+struct Extension {
+  CollectionId collection : 30;
+  uint32_t has_xattrs : 1;
+  // The document is deleted, or is not created yet. It has extended attributes, and no value.
+  uint32_t is_tombstone : 1;
+};
+
 // A key and what is stored under it, in one chunk. These fields follow the header, in order:
 //
 //   padding, Chain         if chained
 //   flags                  if has_flags
 //   length of index keys   if has_index_keys
+//   Extension              if has_extension
 //   key
-//   body                   unless chained; it is the value followed by the index keys
+//   length of xattrs       if the Extension has_xattrs
+//   body                   unless chained; it is the value, the xattrs and the index keys
 //
 // A record stores its index keys so that its index entries can be found without parsing its value.
 // No client sees them. The expiry is always present, so that a touch never needs memory.
@@ -57,6 +68,10 @@ struct Item : Chunk {
   AccessState access;
 
   std::string_view key() const { return {at(key_offset()), key_bytes}; }
+  CollectionId collection() const { return extension().collection; }
+  KeyName name() const { return {collection(), std::string(key())}; }
+  bool has_xattrs() const { return extension().has_xattrs != 0; }
+  bool is_tombstone() const { return extension().is_tombstone != 0; }
 
   // Returns the CAS that a reader may see. A locked item's real CAS unlocks it, so it is hidden.
   uint64_t shown_cas(UnixTime now) const { return access.is_locked(now) ? locked_cas : cas; }
@@ -67,7 +82,10 @@ struct Item : Chunk {
   size_t index_keys_bytes() const {
     return has_index_keys ? number_at(index_keys_length_offset()) : 0;
   }
-  [[gnu::always_inline]] size_t value_bytes() const { return body_bytes() - index_keys_bytes(); }
+  size_t xattrs_bytes() const { return has_xattrs() ? number_at(xattrs_length_offset()) : 0; }
+  [[gnu::always_inline]] size_t value_bytes() const {
+    return body_bytes() - xattrs_bytes() - index_keys_bytes();
+  }
 
   // Writes value_bytes() bytes to `destination`.
   void copy_value(char* destination) const { copy_body(0, value_bytes(), destination); }
@@ -81,9 +99,18 @@ struct Item : Chunk {
   // Returns the value without copying it. The item must not be chained.
   std::string_view short_value() const { return {at(body_offset()), value_bytes()}; }
 
+  // Writes xattrs_bytes() bytes to `destination`.
+  void copy_xattrs(char* destination) const {
+    copy_body(value_bytes(), xattrs_bytes(), destination);
+  }
+  std::string xattrs() const {
+    std::string copy(xattrs_bytes(), '\0');
+    copy_xattrs(copy.data());
+    return copy;
+  }
   // Writes index_keys_bytes() bytes to `destination`.
   void copy_index_keys(char* destination) const {
-    copy_body(value_bytes(), index_keys_bytes(), destination);
+    copy_body(body_bytes() - index_keys_bytes(), index_keys_bytes(), destination);
   }
 
   ItemAttributes attributes() const {
@@ -102,10 +129,14 @@ struct Item : Chunk {
   size_t index_keys_length_offset() const {
     return flags_offset() + (has_flags ? sizeof(uint32_t) : 0);
   }
-  size_t key_offset() const {
+  size_t extension_offset() const {
     return index_keys_length_offset() + (has_index_keys ? sizeof(uint32_t) : 0);
   }
-  size_t body_offset() const { return key_offset() + key_bytes; }
+  size_t key_offset() const { return extension_offset() + (has_extension ? sizeof(Extension) : 0); }
+  size_t xattrs_length_offset() const { return key_offset() + key_bytes; }
+  size_t body_offset() const {
+    return xattrs_length_offset() + (has_xattrs() ? sizeof(uint32_t) : 0);
+  }
 
   Chain& chain() { return *reinterpret_cast<Chain*>(at(chain_offset())); }
   const Chain& chain() const { return *reinterpret_cast<const Chain*>(at(chain_offset())); }
@@ -113,6 +144,9 @@ struct Item : Chunk {
   const char* at(size_t offset) const { return reinterpret_cast<const char*>(this) + offset; }
 
  private:
+  Extension extension() const {
+    return std::bit_cast<Extension>(has_extension ? number_at(extension_offset()) : 0);
+  }
   uint32_t number_at(size_t offset) const {
     uint32_t number = 0;
     std::memcpy(&number, at(offset), sizeof number);
@@ -163,8 +197,10 @@ struct Contents {
   uint32_t flags = 0;
   UnixTime expiry = never;
   std::string_view index_keys{};
+  std::string_view xattrs{};  // storage/base/xattrs.h explains these.
+  bool is_tombstone = false;  // A tombstone has xattrs, and no value.
 
-  size_t body_bytes() const { return value.size() + index_keys.size(); }
+  size_t body_bytes() const { return value.size() + xattrs.size() + index_keys.size(); }
 };
 
 }  // namespace saekin::storage

@@ -1,6 +1,7 @@
 #include "storage/table/item_layout.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -15,52 +16,77 @@ char* copy_to(char* destination, std::string_view text) {
   return std::copy_n(text.data(), text.size(), destination);
 }
 
-// The part of a value and its index keys that has not been copied yet.
+// The part of a body that has not been copied yet.
 class BodyReader {
  public:
   explicit BodyReader(const Contents& contents)
-      : value_(contents.value), index_keys_(contents.index_keys) {}
+      : parts_{contents.value, contents.xattrs, contents.index_keys} {}
 
-  size_t size() const { return value_.size() + index_keys_.size(); }
+  size_t size() const { return parts_[0].size() + parts_[1].size() + parts_[2].size(); }
 
   void move_front_to(char* destination, size_t count) {
-    const size_t from_value = std::min(count, value_.size());
-    destination = std::copy_n(value_.data(), from_value, destination);
-    std::copy_n(index_keys_.data(), count - from_value, destination);
-    value_.remove_prefix(from_value);
-    index_keys_.remove_prefix(count - from_value);
+    for (std::string_view& part : parts_) {
+      const size_t taken = std::min(count, part.size());
+      destination = std::copy_n(part.data(), taken, destination);
+      part.remove_prefix(taken);
+      count -= taken;
+    }
   }
 
  private:
-  std::string_view value_;
-  std::string_view index_keys_;
+  std::array<std::string_view, 3> parts_;
 };
 
-size_t unchained_bytes(std::string_view key, const Contents& contents) {
+// Returns the size of the Extension and of the length of the xattrs, where the item needs them.
+size_t extension_bytes(const Key& key, const Contents& contents) {
+  if (!contents.xattrs.empty()) {
+    return sizeof(Extension) + sizeof(uint32_t);
+  }
+  return key.collection != default_collection ? sizeof(Extension) : 0;
+}
+
+size_t unchained_bytes(const Key& key, const Contents& contents) {
   const size_t numbers = (contents.flags != 0 ? 1 : 0) + (contents.index_keys.empty() ? 0 : 1);
-  return sizeof(Item) + numbers * sizeof(uint32_t) + key.size() + contents.body_bytes();
+  return sizeof(Item) + numbers * sizeof(uint32_t) + extension_bytes(key, contents) +
+         key.bytes.size() + contents.body_bytes();
 }
 
 // A chained item always has room for flags and index keys, so that a rewrite can add them.
-size_t chain_head_bytes(std::string_view key) {
-  return Item::chain_offset() + sizeof(Chain) + 2 * sizeof(uint32_t) + key.size();
+size_t chain_head_bytes(const Key& key, const Contents& contents) {
+  return Item::chain_offset() + sizeof(Chain) + 2 * sizeof(uint32_t) +
+         extension_bytes(key, contents) + key.bytes.size();
+}
+
+void write_length(Item& item, size_t offset, std::string_view text) {
+  const auto length = static_cast<uint32_t>(text.size());
+  std::memcpy(item.at(offset), &length, sizeof length);
 }
 
 // Writes the fields that follow the header and the Chain in the item's own chunk.
-void write_fields(Item& item, std::string_view key, const Contents& contents) {
+void write_fields(Item& item, const Key& key, const Contents& contents) {
+  const bool has_xattrs = !contents.xattrs.empty();
   item.has_flags = item.chained || contents.flags != 0;
   item.has_index_keys = item.chained || !contents.index_keys.empty();
+  item.has_extension = extension_bytes(key, contents) != 0;
   if (item.has_flags) {
     std::memcpy(item.at(item.flags_offset()), &contents.flags, sizeof contents.flags);
   }
   if (item.has_index_keys) {
-    const auto length = static_cast<uint32_t>(contents.index_keys.size());
-    std::memcpy(item.at(item.index_keys_length_offset()), &length, sizeof length);
+    write_length(item, item.index_keys_length_offset(), contents.index_keys);
   }
+  if (item.has_extension) {
+    const Extension extension{key.collection, has_xattrs, contents.is_tombstone};
+    std::memcpy(item.at(item.extension_offset()), &extension, sizeof extension);
+  }
+
   const bool holds_body = !item.chained;
-  char* const body = copy_to(item.at(item.key_offset()), key);
+  char* body = copy_to(item.at(item.key_offset()), key.bytes);
+  if (has_xattrs) {
+    write_length(item, item.xattrs_length_offset(), contents.xattrs);
+    body += sizeof(uint32_t);
+  }
   if (holds_body) {
-    copy_to(copy_to(body, contents.value), contents.index_keys);
+    copy_to(copy_to(copy_to(body, contents.value), contents.xattrs), contents.index_keys);
   }
 }
 
@@ -78,14 +104,14 @@ void write_chain(Chain& chain, BodyReader body, auto allocate) {
 }
 
 // `allocate` returns space for a chunk of the size that it is given.
-Item& lay_out(std::string_view key, const Contents& contents, auto allocate) {
+Item& lay_out(const Key& key, const Contents& contents, auto allocate) {
   const bool chained = unchained_bytes(key, contents) > chunk_bytes_max;
-  const size_t bytes = chained ? chain_head_bytes(key) : unchained_bytes(key, contents);
+  const size_t bytes = chained ? chain_head_bytes(key, contents) : unchained_bytes(key, contents);
 
   Item& item = *new (allocate(bytes)) Item{};
   item.bytes = static_cast<uint16_t>(bytes);
   item.kind = ChunkKind::item;
-  item.key_bytes = static_cast<uint8_t>(key.size());
+  item.key_bytes = static_cast<uint8_t>(key.bytes.size());
   item.chained = chained;
   write_fields(item, key, contents);
   if (chained) {
@@ -117,22 +143,24 @@ void rewrite_chain(SegmentAllocator& allocator, Chain& chain, BodyReader body) {
 
 }  // namespace
 
-size_t item_footprint(std::string_view key, const Contents& contents) {
+size_t item_footprint(const Key& key, const Contents& contents) {
   const size_t bytes = unchained_bytes(key, contents);
   if (bytes <= chunk_bytes_max) {
     return padded(bytes);
   }
   const size_t pieces = (contents.body_bytes() + piece_capacity - 1) / piece_capacity;
-  return padded(chain_head_bytes(key)) + pieces * sizeof(Piece) + padded(contents.body_bytes());
+  return padded(chain_head_bytes(key, contents)) + pieces * sizeof(Piece) +
+         padded(contents.body_bytes());
 }
 
-Item& write_item(SegmentAllocator& allocator, Reservation& reservation, std::string_view key,
+Item& write_item(SegmentAllocator& allocator, Reservation& reservation, const Key& key,
                  const Contents& contents) {
   return lay_out(key, contents,
                  [&](size_t bytes) { return allocator.allocate(bytes, reservation); });
 }
 
-LooseItem make_loose_item(std::string_view key, const Contents& contents, uint64_t cas) {
+LooseItem make_loose_item(std::string_view name, const Contents& contents, uint64_t cas) {
+  const Key key{name};
   auto* free = static_cast<std::byte*>(::operator new(item_footprint(key, contents)));
   LooseItem item(&lay_out(
       key, contents, [&free](size_t bytes) { return std::exchange(free, free + padded(bytes)); }));
@@ -142,11 +170,15 @@ LooseItem make_loose_item(std::string_view key, const Contents& contents, uint64
 }
 
 bool can_rewrite(const Item& item, const Contents& contents) {
-  return item.chained ? contents.body_bytes() <= item.body_bytes()
-                      : unchained_bytes(item.key(), contents) <= padded(item.bytes);
+  const Key key{.bytes = item.key(), .collection = item.collection()};
+  if (!item.chained) {
+    return unchained_bytes(key, contents) <= padded(item.bytes);
+  }
+  return contents.body_bytes() <= item.body_bytes() &&
+         chain_head_bytes(key, contents) == item.bytes;
 }
 
-void rewrite_item(SegmentAllocator& allocator, Item& item, std::string_view key,
+void rewrite_item(SegmentAllocator& allocator, Item& item, const Key& key,
                   const Contents& contents) {
   if (item.chained) {
     rewrite_chain(allocator, item.chain(), BodyReader(contents));

@@ -88,7 +88,7 @@ void Reclaimer::evict_until_reserved(Reservation& reservation, size_t normal_ste
 
 bool Reclaimer::sweep() {
   std::unique_lock lock(postponed_mutex_);
-  std::vector<std::string> keys = std::exchange(postponed_keys_, {});
+  std::vector<KeyName> keys = std::exchange(postponed_keys_, {});
   lock.unlock();
   if (keys.empty() && !find_expired(keys)) {
     return false;
@@ -99,7 +99,7 @@ bool Reclaimer::sweep() {
   return true;
 }
 
-bool Reclaimer::find_expired(std::vector<std::string>& keys) {
+bool Reclaimer::find_expired(std::vector<KeyName>& keys) {
   const size_t first = next_to_sweep_.load(std::memory_order_relaxed);
   for (size_t index = first; index < first + swept_shards_; ++index) {
     Shard& shard = *shards_[index % swept_shards_];

@@ -27,7 +27,7 @@ class Reclaimer {
     std::function<void()> on_first_eviction;
     // Removes the kept items under these keys, if they are still expired. It runs with no shard
     // locked. If that is much work, it leaves some keys in the list for the next call.
-    std::function<void(std::vector<std::string>&)> remove_expired;
+    std::function<void(std::vector<KeyName>&)> remove_expired;
   };
 
   // Only the first `swept_shards` shards are searched for expired items. The others belong to
@@ -61,7 +61,7 @@ class Reclaimer {
  private:
   void evict_until_reserved(Reservation& reservation, size_t normal_steps,
                             ProtectedKeys protected_keys);
-  bool find_expired(std::vector<std::string>& keys);
+  bool find_expired(std::vector<KeyName>& keys);
   bool compact_most_wasteful(uint8_t waste_class_min);
   std::optional<size_t> age_oldest(uint8_t eviction_cost, ProtectedKeys protected_keys);
 
@@ -74,7 +74,7 @@ class Reclaimer {
   std::once_flag first_eviction_;
   std::atomic<size_t> next_to_sweep_{0};
   std::mutex postponed_mutex_;
-  std::vector<std::string> postponed_keys_;  // These expired items were found, but not removed yet.
+  std::vector<KeyName> postponed_keys_;  // These expired items were found, but not removed yet.
 };
 
 }  // namespace saekin::storage

@@ -69,7 +69,7 @@ void Shard::put(const Key& key, Item* stored, const Contents& contents, uint64_t
 
   Item* item = stored;
   if (fits_in_place(stored, contents, kept)) {
-    rewrite_item(allocator_for(kept), *item, key.bytes, contents);
+    rewrite_item(allocator_for(kept), *item, key, contents);
     CreditPolicy::on_rewrite(*item);
   } else {
     item = &append(key, stored, contents, kept, reservation);
@@ -78,6 +78,7 @@ void Shard::put(const Key& key, Item* stored, const Contents& contents, uint64_t
   statistics_.item_bytes += item->total_bytes();
   if (kept) {
     statistics_.index_keys_bytes += contents.index_keys.size();
+    statistics_.extended_items += item->has_extension ? 1 : 0;
   }
   quota_.charge(kept_growth);
   item->access.note_access(now);
@@ -128,6 +129,7 @@ void Shard::uncount_bytes(const Item& item) {
   statistics_.item_bytes -= item.total_bytes();
   if (item.kept) {
     statistics_.index_keys_bytes -= item.index_keys_bytes();
+    statistics_.extended_items -= item.has_extension ? 1 : 0;
   }
 }
 
@@ -143,7 +145,7 @@ void Shard::count_evicted(const Item& item) {
 
 Item& Shard::append(const Key& key, Item* stored, const Contents& contents, bool kept,
                     Reservation& reservation) {
-  Item& item = write_item(allocator_for(kept), reservation, key.bytes, contents);
+  Item& item = write_item(allocator_for(kept), reservation, key, contents);
   item.kept = kept;
   if (!kept) {
     policy_.on_append(item, stored != nullptr ? stored->credit : 0);

@@ -101,7 +101,7 @@ class Shard {
   std::optional<size_t> age(uint8_t eviction_cost, ProtectedKeys protected_keys);
   // Continues this second's search for expired and flushed items. It drops the cache items that it
   // finds, and adds the keys of the kept items to `expired_keys`.
-  bool sweep(std::vector<std::string>& expired_keys);
+  bool sweep(std::vector<KeyName>& expired_keys);
 
   const Statistics& statistics() const { return statistics_; }
 
@@ -126,7 +126,9 @@ class Shard {
     const uint8_t waste_class = kept_allocator_.worst_waste_class();
     return waste_class != 0 ? waste_class + 1 : 0;
   }
-  uint64_t hash_of(const Item& item) const { return hash_key(item.key(), identity_.hash_seed); }
+  uint64_t hash_of(const Item& item) const {
+    return hash_key(item.collection(), item.key(), identity_.hash_seed);
+  }
   void uncount_bytes(const Item& item);
   void count_reclaimed(const Item& item);
   void count_evicted(const Item& item);
@@ -135,8 +137,7 @@ class Shard {
                Reservation& reservation);
   void drop(uint64_t hash, Item& item);
   bool compact(SegmentAllocator& allocator, uint8_t waste_class_min, UnixTime now);
-  void sweep_segment(Segment& segment, bool kept, UnixTime now,
-                     std::vector<std::string>& expired_keys);
+  void sweep_segment(Segment& segment, bool kept, UnixTime now, std::vector<KeyName>& expired_keys);
   size_t purge(Segment& segment, uint8_t eviction_cost, UnixTime now,
                ProtectedKeys protected_keys = {});
   void move_survivors(SegmentAllocator& allocator, Segment& segment);

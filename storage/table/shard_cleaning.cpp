@@ -36,12 +36,12 @@ Segment* next_due_segment(SegmentAllocator& allocator, UnixTime now) {
 
 // The expired items still count towards the segment's earliest expiry. If they cannot be removed
 // now, the next sweep therefore finds them again.
-void list_expired(Segment& segment, UnixTime now, std::vector<std::string>& expired_keys) {
+void list_expired(Segment& segment, UnixTime now, std::vector<KeyName>& expired_keys) {
   UnixTime earliest_expiry = never;
   for_each_item(segment, [&](const Item& item) {
     earliest_expiry = std::min(earliest_expiry, UnixTime{item.expiry});
     if (item.expiry <= now) {
-      expired_keys.emplace_back(item.key());
+      expired_keys.push_back(item.name());
     }
   });
   segment.earliest_expiry = earliest_expiry;
@@ -76,7 +76,7 @@ std::optional<size_t> Shard::age(uint8_t eviction_cost, ProtectedKeys protected_
   return items;
 }
 
-bool Shard::sweep(std::vector<std::string>& expired_keys) {
+bool Shard::sweep(std::vector<KeyName>& expired_keys) {
   const UnixTime now = clock_.now();
   for (const bool kept : {false, true}) {
     if (SegmentAllocator& allocator = allocator_for(kept); allocator.walking()) {
@@ -118,7 +118,7 @@ bool Shard::sweep(std::vector<std::string>& expired_keys) {
 }
 
 void Shard::sweep_segment(Segment& segment, bool kept, UnixTime now,
-                          std::vector<std::string>& expired_keys) {
+                          std::vector<KeyName>& expired_keys) {
   if (kept) {
     list_expired(segment, now, expired_keys);
   } else {

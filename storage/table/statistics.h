@@ -9,6 +9,7 @@ struct Statistics {
   uint64_t items = 0;
   uint64_t item_bytes = 0;        // This counts headers, keys and values.
   uint64_t index_keys_bytes = 0;  // This part of item_bytes is never journaled.
+  uint64_t extended_items = 0;    // These are in a named collection, or have xattrs.
   uint64_t evictions = 0;
   uint64_t evicted_unfetched = 0;
   uint64_t reclaimed = 0;  // These items were freed after they expired or were flushed.
@@ -20,6 +21,7 @@ struct Statistics {
     items += other.items;
     item_bytes += other.item_bytes;
     index_keys_bytes += other.index_keys_bytes;
+    extended_items += other.extended_items;
     evictions += other.evictions;
     evicted_unfetched += other.evicted_unfetched;
     reclaimed += other.reclaimed;
@@ -34,6 +36,7 @@ struct Statistics {
     return {.items = items,
             .item_bytes = item_bytes,
             .index_keys_bytes = index_keys_bytes,
+            .extended_items = extended_items,
             .evictions = evictions - earlier.evictions,
             .evicted_unfetched = evicted_unfetched - earlier.evicted_unfetched,
             .reclaimed = reclaimed - earlier.reclaimed,

@@ -79,7 +79,7 @@ Item* Table::find(const Key& key) const {
   for (size_t at = home_of(key.hash); slots[at] != 0; at = after(at)) {
     if (may_hold(slots[at], key.hash)) {
       Item* const item = item_of(slots[at]);
-      if (item->key() == key.bytes) {
+      if (item->key() == key.bytes && item->collection() == key.collection) {
         return item;
       }
     }

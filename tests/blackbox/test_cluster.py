@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import struct
+import time
 
 import pytest
 from couchbase_wire import Extra, hello, open_bucket, with_infos
@@ -83,8 +84,8 @@ def test_a_couchbase_client_is_sent_to_the_leader(cluster):
     config = json.loads(reply.value)
     assert reply.status == NOT_MY_VBUCKET and config["revEpoch"] == 1
     ports = [node["services"]["kv"] for node in config["nodesExt"]]
-    assert ports == [node.port for node in cluster.nodes]
-    assert config["vBucketServerMap"]["vBucketMap"] == [[0]] * 1024
+    assert ports == [node.port for node in [*cluster.others(leader), leader]]
+    assert config["vBucketServerMap"]["vBucketMap"] == [[2]] * 1024
 
     assert cluster.command("--switchover", follower.name).stdout == "b leads term 2\n"
     assert json.loads(bucket.call(frame(Extra.CLUSTER_CONFIG)).value)["revEpoch"] == 2
@@ -204,7 +205,8 @@ def test_writers_stop_while_too_much_is_not_committed(cluster):
     with cluster.others(leader)[0].server.frozen():
         for number, writer in enumerate(writers):
             writer.send(store(b"k%d" % number, bytes(1_000_000)))
-        wait_for(lambda: reader.stat("bytes_read") > 80_000_000)
+        wait_for(lambda: reader.stat("curr_items") >= 68)  # That is just over 64 MiB.
+        time.sleep(0.5)
         assert reader.stat("curr_items") < 72 and leader.metric("commit_wait_seconds") > 0
     assert {writer.receive().status for writer in writers} == {Status.OK}
 

@@ -26,8 +26,8 @@ def statuses(client, requests):
 def test_only_what_is_there_is_granted_and_used(saekin):
     client = saekin.connect()
     granted = client.call(hello(*range(0x22), JSON)).value
-    assert struct.unpack("!8H", granted) == (3, 4, 7, 8, 0x0B, 0x10, 0x11, 0x14)
-    assert client.call(frame(Op.GET, b"k")).status == 0x08
+    assert list(granted[1::2]) == [3, 4, 6, 7, 8, 0x0B, 0x10, 0x11, 0x12, 0x14, 0x15, 0x17]
+    assert client.call(frame(Op.GET, b"\0k")).status == 0x08
     assert client.call(frame(Extra.SELECT_BUCKET, b"other")).status == 0x24
     assert len(open_bucket(saekin, [TOKENS]).call(store(b"k", b"[]")).extras) == 16
     assert open_bucket(saekin).call(store(b"raw", b"[")).extras == b""
@@ -73,7 +73,7 @@ def test_mistakes_leave_the_connection_and_the_document(saekin):
         (frame(Extra.MUTATE_IN, b"k", upsert + mutation(0x04, b"")), 0xCB),
         (frame(Extra.MUTATE_IN, b"k", mutation(0xC5, b"a")), 0xCB),
         (frame(Extra.MUTATE_IN, b"k", upsert, b"\x03"), 0x04),
-        (frame(Extra.MUTATE_IN, b"k", upsert, b"\x04"), 0x83),
+        (frame(Extra.MUTATE_IN, b"k", upsert, b"\x14"), 0x83),
         *((frame(Extra.MUTATE_IN, b"k", upsert[:size]), 0x04) for size in range(1, len(upsert))),
     ]
     for request, status in mistakes:

@@ -96,7 +96,8 @@ def test_descriptor_limit_is_raised_to_fit(start):
 
 def test_verbose_explains_a_closed_connection(start):
     server = start("-v")
-    assert server.connect().call(b"GET / HTTP/1.1\r\n") is None
+    text = server.connect_text()
+    assert [text.call("mn|"), text.call("GET / HTTP/1.1|")] == ["MN|", ""]
     assert "it is HTTP" in server.log()
 
 

@@ -6,7 +6,7 @@ target_link_libraries(fuzz_support
 target_link_options(fuzz_support INTERFACE -fsanitize=fuzzer)
 
 add_custom_target(fuzzers)
-foreach(target batch binary couchbase journal json options pages peer scram text)
+foreach(target batch binary collections couchbase journal json management options pages peer scram text)
   add_executable(fuzz-${target} ${target}.cpp)
   target_link_libraries(fuzz-${target} PRIVATE fuzz_support)
   add_dependencies(fuzzers fuzz-${target})

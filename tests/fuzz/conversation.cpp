@@ -28,6 +28,8 @@ std::string converse(std::string_view opening, std::string_view requests, size_t
   for (size_t start = 0; start < requests.size() && !peer.has_finished; start += piece_bytes) {
     replies += peer.answer_to(requests.substr(start, piece_bytes));
   }
+  while (peer.store.sweep()) {  // A sweep reads what the requests have staged.
+  }
   return replies;
 }
 
@@ -35,6 +37,21 @@ void require_same_when_split(std::string_view opening, std::string_view requests
                              std::string_view replies) {
   const std::string split = converse(opening, requests, 1 + requests.size() % 37);
   require(replies == split || varies(replies), "a split stream gets the same replies");
+}
+
+void converse_with_bucket(bool has_collections, std::string_view requests) {
+  namespace binary = protocol::binary;
+  using namespace std::string_literals;
+  constexpr auto hello = binary::Opcode{0x1f};
+  constexpr auto select_bucket = binary::Opcode{0x89};
+  const std::string features =
+      "\0\x03\0\x04\0\x07\0\x08\0\x0b\0\x10\0\x11\0\x14"s + (has_collections ? "\0\x12"s : ""s);
+
+  protocol::Buffer opening;
+  write_frame(opening, binary::Frame{.opcode = hello, .value = features});
+  write_frame(opening, binary::Frame{.opcode = select_bucket, .key = "default"});
+  const size_t piece_bytes = requests.size() % 2 == 0 ? requests.size() : requests.size() % 37 + 1;
+  require_whole_binary_replies(converse(opening.view(), requests, piece_bytes));
 }
 
 void require_whole_binary_replies(std::string_view replies) {

@@ -13,6 +13,9 @@ std::string converse(std::string_view opening, std::string_view requests, size_t
 void require_same_when_split(std::string_view opening, std::string_view requests,
                              std::string_view replies);
 
+// Sends the requests in Couchbase's dialect, and checks that every reply is whole.
+void converse_with_bucket(bool has_collections, std::string_view requests);
+
 void require_whole_binary_replies(std::string_view replies);
 
 }  // namespace saekin

@@ -20,7 +20,7 @@ struct Killed {};
 // std::runtime_error if none arrives.
 class Conversation {
  public:
-  explicit Conversation(const Settings& settings) : socket_(connect(io_, settings)) {}
+  explicit Conversation(const Settings& settings) : socket_(connect(io_, settings).socket) {}
 
   std::optional<std::string> get(std::string_view key);
   Status set(std::string_view key, std::string_view value);

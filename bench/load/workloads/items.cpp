@@ -32,11 +32,18 @@ class KeyText {
 class Items {
  public:
   explicit Items(const Settings& settings)
-      : settings_(settings), values_(settings.value_bytes_max) {}
+      : settings_(settings), values_(settings.value_bytes_max) {
+    if (settings.json_values) {
+      json_values_.emplace(settings.value_bytes_min);
+    }
+  }
 
   KeyText key(uint64_t number) const { return {'k', number, settings_.key_bytes}; }
   KeyText counter_key(uint64_t number) const { return {'n', number, settings_.key_bytes}; }
   std::string_view value(uint64_t number) const {
+    if (json_values_) {
+      return json_values_->of(number);
+    }
     return values_.of(
         number, Values::size_of(number, settings_.value_bytes_min, settings_.value_bytes_max));
   }
@@ -44,6 +51,7 @@ class Items {
  private:
   const Settings settings_;
   const Values values_;
+  std::optional<JsonValues> json_values_;
 };
 
 class Fill final : public Workload {

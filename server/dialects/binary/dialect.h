@@ -17,7 +17,9 @@ class BinaryDialect {
   using Request = protocol::binary::Request;
 
   static Request parse(std::string_view input, const Request* previous, const Executor& executor);
-  static std::string_view key_of(const Request& request) { return request.frame.key; }
+  static storage::Key key_of(const Request& request, const Executor& executor) {
+    return executor.key(request.frame.key);
+  }
   static size_t bytes_of(const Request& request) { return request.frame_bytes; }
   static bool is_incomplete(const Request& request);
   static bool allows_read_ahead(const Request& request);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "server/dialects/couchbase/open_scans.h"
 #include "server/dialects/listener_info.h"
 #include "server/replication/view.h"
 #include "server/setup/options.h"
@@ -28,14 +29,25 @@ class Bucket {
   // cluster behind one address, appear as one node at the address through which the client has
   // connected.
   std::string cluster_config(const ListenerInfo& listener_info, bool is_selected) const;
+  // Returns what the management call for a bucket answers.
+  std::string description(const ListenerInfo& listener_info) const;
+
+  couchbase::OpenScans& scans() { return scans_; }
 
   uint64_t last_sequence_number() const { return last_sequence_number_; }
   void note_sequence_number(uint64_t number);
 
  private:
+  struct Topology;
+
+  Topology topology(const ListenerInfo& listener_info) const;
+  std::string lasting_uuid() const;
+
   const Options& options_;
   const replication::ClusterView* const cluster_;
   const uint64_t uuid_;
+  const int64_t started_at_;
+  couchbase::OpenScans scans_;
   std::atomic<uint64_t> last_sequence_number_{0};
 };
 

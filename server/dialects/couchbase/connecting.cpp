@@ -12,14 +12,11 @@
 namespace saekin::server::couchbase {
 namespace {
 
-constexpr std::array features_offered{Feature::no_delay,
-                                      Feature::mutation_tokens,
-                                      Feature::extended_errors,
-                                      Feature::select_bucket,
-                                      Feature::json,
-                                      Feature::frame_infos,
-                                      Feature::durability,
-                                      Feature::preserve_expiry};
+constexpr std::array features_offered{
+    Feature::no_delay,        Feature::mutation_tokens, Feature::xattrs,
+    Feature::extended_errors, Feature::select_bucket,   Feature::json,
+    Feature::frame_infos,     Feature::durability,      Feature::collections,
+    Feature::preserve_expiry, Feature::virtual_xattrs,  Feature::create_as_deleted};
 
 // Each HELLO replaces the features that an earlier one negotiated.
 void greet(const Exchange& exchange) {
@@ -41,7 +38,8 @@ void greet(const Exchange& exchange) {
   }
   exchange.client.features = {.mutation_tokens = is_granted(Feature::mutation_tokens),
                               .extended_errors = is_granted(Feature::extended_errors),
-                              .json = is_granted(Feature::json)};
+                              .json = is_granted(Feature::json),
+                              .collections = is_granted(Feature::collections)};
   exchange.reply({.value = list});
 }
 

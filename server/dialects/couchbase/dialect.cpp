@@ -1,5 +1,6 @@
 #include "server/dialects/couchbase/dialect.h"
 
+#include "server/dialects/couchbase/bucket_requests.h"
 #include "server/dialects/couchbase/connecting.h"
 #include "server/dialects/couchbase/documents.h"
 
@@ -26,6 +27,17 @@ RequestError error_in(const Exchange& exchange) {
   return {};
 }
 
+// An SDK may ask any node about collections. A follower's answer can be a moment old, and the SDK
+// asks again if the leader then refuses the id.
+bool belongs_to_leader(const Request& request, const Context& context) {
+  if (context.executor.access() != Access::map_only) {
+    return false;
+  }
+  const bool is_about_collections =
+      request.command == Command::get_collection_id || request.command == Command::get_manifest;
+  return !is_about_collections || !context.cluster->is_ready_follower();
+}
+
 void run_request(const Exchange& exchange, const storage::Key& key) {
   const auto& [request, client, context, output] = exchange;
   if (const RequestError error = error_in(exchange)) {
@@ -33,12 +45,14 @@ void run_request(const Exchange& exchange, const storage::Key& key) {
     exchange.fail(error);
   } else if (!needs_bucket(request.command)) {
     handle_connection_request(exchange);
-  } else if (request.vbucket >= Bucket::vbuckets || context.executor.access() == Access::map_only) {
+  } else if (request.vbucket >= Bucket::vbuckets || belongs_to_leader(request, context)) {
     exchange.reply({.status = Status::not_my_vbucket,
                     .value = context.bucket.cluster_config(client.listener_info, true),
                     .is_json = true});
-  } else {
+  } else if (names_document(request.command)) {
     handle_document_request(exchange, key);
+  } else {
+    handle_bucket_request(exchange);
   }
 }
 
@@ -47,9 +61,10 @@ void run_request(const Exchange& exchange, const storage::Key& key) {
 
 CouchbaseDialect::Request CouchbaseDialect::parse(std::string_view input,
                                                   const Request* /*previous*/,
-                                                  const Executor& executor) {
+                                                  const Executor& executor) const {
   const bool is_admitted = executor.principal().is_admitted;
-  return couchbase::parse_request(input, is_admitted ? executor.item_bytes_max() : login_bytes_max);
+  return couchbase::parse_request(input, is_admitted ? executor.item_bytes_max() : login_bytes_max,
+                                  client_.features.collections);
 }
 
 bool CouchbaseDialect::is_incomplete(const Request& request) {

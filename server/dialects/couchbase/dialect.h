@@ -18,8 +18,10 @@ class CouchbaseDialect {
   explicit CouchbaseDialect(const ListenerInfo& listener_info)
       : client_{.listener_info = listener_info} {}
 
-  static Request parse(std::string_view input, const Request* previous, const Executor& executor);
-  static std::string_view key_of(const Request& request) { return request.key; }
+  Request parse(std::string_view input, const Request* previous, const Executor& executor) const;
+  static storage::Key key_of(const Request& request, const Executor& executor) {
+    return executor.key(request.collection, request.key);
+  }
   static size_t bytes_of(const Request& request) { return request.frame_bytes; }
   static bool is_incomplete(const Request& request);
   static bool allows_read_ahead(const Request& request);

@@ -1,32 +1,31 @@
+// An item as this dialect shows it.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
+#include "server/execute/executor.h"
 #include "storage/base/clock.h"
 #include "storage/base/key.h"
-#include "storage/json/body.h"
-#include "storage/table/item.h"
+#include "storage/engine/document.h"
 
 namespace saekin::server::couchbase {
 
-// A copy of an item, as this dialect shows it.
-struct Document {
-  static Document of(const storage::Key& key, const storage::Item& item,
-                     const storage::Clock& clock);
+// The value of a unique lookup becomes JSON.
+storage::Document document_of(const storage::Key& key, const storage::Item& item,
+                              storage::UnixTime now);
 
-  // Decides the datatype for a plain read. A large value is judged by its flags, and not parsed.
-  bool seems_json() const;
+// Returns Unix time, or 0 if the document never expires.
+uint32_t shown_expiry(const storage::Document& document, const storage::Clock& clock);
 
-  // Returns an object whose only member is the read-only attribute $document. The costly fields are
-  // the checksum and the datatype, for which the whole value must be read.
-  storage::json::Body attributes(bool with_costly_fields, uint64_t bucket_uuid) const;
-
-  storage::json::Body body;
-  uint32_t flags;
-  uint32_t expiry;  // This is 0 if the item never expires.
-  uint64_t cas;
-  uint64_t shown_cas;
-};
+// Decides the datatype for a plain read, whose item must not be locked. A large value is judged by
+// its flags, and not parsed.
+bool seems_json(const storage::Key& key, std::string_view value, uint32_t flags,
+                Executor& executor);
+inline bool seems_json(const storage::Key& key, const storage::Document& document,
+                       Executor& executor) {
+  return document.body.is_known_valid() ||
+         seems_json(key, document.body.text(), document.flags, executor);
+}
 
 }  // namespace saekin::server::couchbase

@@ -19,15 +19,32 @@ constexpr uint32_t usual_lock_seconds = 15;
 void send_document(const Exchange& exchange, const Key& key, storage::LockedItem item) {
   const auto& [request, client, context, output] = exchange;
   if (!item) {
-    return request.quiet ? void() : exchange.fail({Status::not_found});
+    item = {};  // Reading the collections may need a lock that ranks before the shard's.
+    const bool is_silent = request.quiet && !exchange.lacks_collection(key.collection);
+    return is_silent ? void() : exchange.fail({Status::not_found});
   }
-  const Document document = exchange.copy(key, std::move(item));
-  const uint64_t cas = request.command == Command::get_and_lock ? document.cas : document.shown_cas;
-  exchange.reply({.cas = cas,
-                  .extras = pack_big_endian(document.flags),
-                  .key = request.wants_key ? request.key : "",
-                  .value = document.body.text(),
-                  .is_json = client.features.json && document.seems_json()});
+  const uint32_t flags = item->flags();
+  const protocol::BigEndian extras(flags);
+  const bool shows_lock = request.command == Command::get_and_lock;
+  Reply reply{.cas = shows_lock ? item->cas : item->shown_cas(context.executor.now()),
+              .extras = extras.view(),
+              .key = request.wants_key ? request.key : "",
+              .is_json = client.features.json && (key.holds_id() || item->access.known_json)};
+  if (key.holds_id()) {
+    const storage::Document id = exchange.copy(key, std::move(item)).value();
+    reply.value = id.body.text();
+    return write_reply(output, request, reply);
+  }
+
+  // The value is copied straight to the output, and parsed there once the item is unlocked.
+  const size_t value_bytes = item->value_bytes();
+  const ReplySpace space = write_reply_start(output, request, reply, value_bytes);
+  item->copy_value(space.value);
+  item = {};
+  if (client.features.json && !reply.is_json) {
+    const bool is_json = seems_json(key, {space.value, value_bytes}, flags, context.executor);
+    *space.datatype = is_json ? json_datatype : 0;
+  }
 }
 
 void fetch(const Exchange& exchange, const Key& key, const storage::Fetch& fetch) {
@@ -66,16 +83,17 @@ void unlock(const Exchange& exchange, const Key& key) {
 // The reply gives the CAS as the revision number. It adds the datatype if the request's version
 // is 2.
 void send_metadata(const Exchange& exchange, const Key& key) {
-  storage::LockedItem item = exchange.context.executor.peek(key);
-  if (!item) {
+  const auto found = exchange.copy(key, exchange.context.executor.peek(key));
+  if (!found) {
     return exchange.fail({Status::not_found});
   }
-  const Document document = exchange.copy(key, std::move(item));
+  const storage::Document& document = *found;
+  const uint32_t expiry = shown_expiry(document, exchange.context.executor.clock());
   constexpr uint32_t not_deleted = 0;
-  std::string extras =
-      pack_big_endian(not_deleted, document.flags, document.expiry, document.shown_cas);
+  std::string extras = pack_big_endian(not_deleted, document.flags, expiry, document.shown_cas);
   if (exchange.request.extras == "\x02") {
-    extras += pack_big_endian(document.seems_json() ? json_datatype : uint8_t{0});
+    const bool is_json = seems_json(key, document, exchange.context.executor);
+    extras += pack_big_endian(is_json ? json_datatype : uint8_t{0});
   }
   exchange.reply({.cas = document.shown_cas, .extras = extras});
 }
@@ -86,12 +104,15 @@ void write(const Exchange& exchange, const Key& key, WriteMode mode) {
                        .contents = {request.value},
                        .cas = request.cas,
                        .keeps_expiry = request.preserves_expiry,
+                       .cas_floor = exchange.context.bucket.last_sequence_number(),
                        .attributes = {.kept = true}};
   if (!is_concatenation(mode)) {
     write.contents.flags = request.extra_at<uint32_t>(0);
     write.contents.expiry = exchange.expiry_after(request.extra_at<uint32_t>(4));
   }
-  exchange.prepare_to_write(key);
+  if (key.is_declared()) {  // A sequence and a batch ignore the floor.
+    exchange.prepare_to_write(key);
+  }
   exchange.reply_to_write(exchange.context.executor.write(key, write), {}, mode == WriteMode::add);
 }
 
@@ -106,20 +127,7 @@ void count(const Exchange& exchange, const Key& key, storage::Direction directio
   }
   exchange.prepare_to_write(key);
   const storage::Result result = exchange.context.executor.count(key, count);
-  exchange.reply_to_write(result, pack_big_endian(result.number));
-}
-
-// The reply waits for a sync, so it can say that every write is persisted.
-void observe_sequence(const Exchange& exchange) {
-  const auto& [request, client, context, output] = exchange;
-  const uint64_t uuid = context.bucket.uuid();
-  if (request.value != pack_big_endian(uuid)) {
-    return exchange.fail({Status::not_found, "the token is from an earlier run of the server"});
-  }
-  context.executor.require_full_sync();
-  constexpr uint8_t without_failover = 0;
-  const uint64_t last = context.bucket.last_sequence_number();
-  exchange.reply({.value = pack_big_endian(without_failover, request.vbucket, uuid, last, last)});
+  exchange.reply_to_write(result, {.value = pack_big_endian(result.number)});
 }
 
 }  // namespace
@@ -155,18 +163,19 @@ void handle_document_request(const Exchange& exchange, const Key& key) {
       return count(exchange, key, storage::Direction::down);
     case Command::lookup_in:
       return lookup_in(exchange, key);
-    case Command::mutate_in:
-      return mutate_in(exchange, key);
     default:
-      return observe_sequence(exchange);
+      return mutate_in(exchange, key);
   }
 }
 
-// A removal leaves no item, but its reply must have a CAS like that of any other write.
+// A removal usually leaves no item, but its reply must have a CAS like that of any other write.
 void remove_document(const Exchange& exchange, const Key& key) {
   Context& context = exchange.context;
+  exchange.prepare_to_write(key);
   storage::Result result = context.executor.remove(key, exchange.request.cas);
-  result.cas = context.executor.draw_cas(key, context.bucket.last_sequence_number());
+  if (result.cas == 0) {
+    result.cas = context.executor.draw_cas(key, 0);
+  }
   exchange.reply_to_write(result);
 }
 

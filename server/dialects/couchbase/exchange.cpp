@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
 
 namespace saekin::server::couchbase {
 namespace {
@@ -59,10 +61,14 @@ bool has_no_older_form(Status status) {
 
 }  // namespace
 
-Document Exchange::copy(const storage::Key& key, storage::LockedItem item) const {
+std::optional<storage::Document> Exchange::copy(const storage::Key& key,
+                                                storage::LockedItem item) const {
   const storage::LockedItem held = std::move(item);  // The parameter could outlive this call.
-  context.executor.budget().charge_json(held->value_bytes());
-  return Document::of(key, *held, context.executor.clock());
+  if (!held) {
+    return std::nullopt;
+  }
+  context.executor.budget().charge_json(held->body_bytes());
+  return document_of(key, *held, context.executor.now());
 }
 
 void Exchange::reply(Reply reply) const {
@@ -71,6 +77,9 @@ void Exchange::reply(Reply reply) const {
 }
 
 void Exchange::fail(const RequestError& error) const {
+  if (lacks_collection(request.collection)) {
+    return fail_by_manifest(Status::unknown_collection);
+  }
   Status status = error.status;
   if (!client.features.extended_errors) {
     status = older_status(status, request.command);
@@ -83,10 +92,25 @@ void Exchange::fail(const RequestError& error) const {
   reply({.status = status, .value = body.dump(), .is_json = true});
 }
 
+bool Exchange::lacks_collection(storage::CollectionId collection) const {
+  return collection != storage::default_collection && client.has_bucket &&
+         context.executor.principal().is_admitted &&
+         context.executor.collections().find(collection) == nullptr;
+}
+
+void Exchange::fail_by_manifest(Status status) const {
+  const uint64_t version = context.executor.collections().version();
+  reply({.status = status,
+         .value = fmt::format(R"({{"manifest_uid":"{:x}"}})", version),
+         .is_json = true});
+}
+
 void Exchange::fail(Outcome outcome, const storage::Refusal& refusal, bool inserts) const {
   const Status status = status_of(outcome, inserts);
   if (refusal) {
-    fail({status, refusal.explain()});
+    const std::string explanation = refusal.explain();
+    spdlog::debug("refused a request: {}", explanation);  // A transaction's error does not show it.
+    fail({status, explanation});
   } else {
     fail({status, status == Status::too_large ? too_large_reason : ""});
   }
@@ -96,8 +120,7 @@ void Exchange::prepare_to_write(const storage::Key& key) const {
   context.executor.draw_cas(key, context.bucket.last_sequence_number());
 }
 
-void Exchange::reply_to_write(const storage::Result& result, std::string_view value,
-                              bool inserts) const {
+void Exchange::reply_to_write(const storage::Result& result, Reply reply, bool inserts) const {
   if (result.outcome != Outcome::ok) {
     return fail(result.outcome, result.refusal, inserts);
   }
@@ -106,10 +129,12 @@ void Exchange::reply_to_write(const storage::Result& result, std::string_view va
     context.executor.require_full_sync();
   }
   if (!request.quiet) {
-    const std::string token = client.features.mutation_tokens
-                                  ? protocol::pack_big_endian(context.bucket.uuid(), result.cas)
-                                  : "";
-    reply({.cas = result.cas, .extras = token, .value = value});
+    std::array<char, 2 * sizeof(uint64_t)> token;
+    protocol::store_big_endian(token.data(), context.bucket.uuid());
+    protocol::store_big_endian(&token[sizeof(uint64_t)], result.cas);
+    reply.cas = result.cas;
+    reply.extras = {token.data(), client.features.mutation_tokens ? token.size() : 0};
+    write_reply(output, request, reply);
   }
 }
 

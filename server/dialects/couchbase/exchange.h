@@ -21,6 +21,7 @@ struct Client {
     bool mutation_tokens = false;
     bool extended_errors = false;
     bool json = false;
+    bool collections = false;
   };
 
   ListenerInfo listener_info;
@@ -42,19 +43,22 @@ struct Exchange {
   }
 
   // Copies the item and unlocks it, so that no JSON is parsed under its lock.
-  Document copy(const storage::Key& key, storage::LockedItem item) const;
+  std::optional<storage::Document> copy(const storage::Key& key, storage::LockedItem item) const;
 
   void reply(Reply reply = {}) const;
-  // The SDK shows the reason in its error's context.
+  // The SDK shows the reason in its error's context. If the request's collection does not exist,
+  // the reply says that instead.
   void fail(const RequestError& error) const;
+  bool lacks_collection(storage::CollectionId collection) const;
+  // Answers that a scope or a collection is unknown.
+  void fail_by_manifest(Status status) const;
   // `inserts` says whether the request was for a new document only.
   void fail(storage::Outcome outcome, const storage::Refusal& refusal, bool inserts = false) const;
 
   // Call this before a write, so that the write's CAS can serve as the next sequence number.
   void prepare_to_write(const storage::Key& key) const;
   // The reply to a successful write includes a mutation token.
-  void reply_to_write(const storage::Result& result, std::string_view value = {},
-                      bool inserts = false) const;
+  void reply_to_write(const storage::Result& result, Reply reply = {}, bool inserts = false) const;
 };
 
 }  // namespace saekin::server::couchbase

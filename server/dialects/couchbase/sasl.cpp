@@ -39,12 +39,12 @@ void begin_login(const Exchange& exchange) {
       request.key == "PLAIN" ? protocol::parse_sasl_plain(request.value) : std::nullopt;
   client.login.reset();
 
-  if (!context.credentials.requires_login()) {
-    accept_login(exchange, opening ? opening->user : plain.value_or(protocol::Login()).user);
-  } else if (opening) {
+  if (opening) {
     context.executor.log_out();
     client.login = std::make_unique<ScramLogin>(*hash, *opening);
     exchange.reply({.status = Status::auth_continue, .value = client.login->challenge()});
+  } else if (!context.credentials.requires_login()) {
+    accept_login(exchange, plain.value_or(protocol::Login()).user);
   } else if (context.executor.log_in(plain)) {
     accept_login(exchange, plain->user);
   } else {
@@ -55,6 +55,9 @@ void begin_login(const Exchange& exchange) {
 void continue_login(const Exchange& exchange) {
   const std::unique_ptr<ScramLogin> login = std::move(exchange.client.login);
   const auto answer = protocol::parse_scram_answer(exchange.request.value);
+  if (login && !exchange.context.credentials.requires_login()) {
+    return accept_login(exchange, login->user(), login->accept_unchecked());
+  }
   std::optional<std::string> verdict;
   if (login && answer) {
     exchange.context.executor.budget().charge_scram_check();

@@ -20,7 +20,9 @@ class TextDialect {
   using Request = protocol::text::Request;
 
   Request parse(std::string_view input, const Request* previous, const Executor& executor) const;
-  static std::string_view key_of(const Request& request) { return request.key; }
+  static storage::Key key_of(const Request& request, const Executor& executor) {
+    return executor.key(request.key);
+  }
   static size_t bytes_of(const Request& request) { return request.bytes; }
   static bool is_incomplete(const Request& request);
   static bool allows_read_ahead(const Request& request);

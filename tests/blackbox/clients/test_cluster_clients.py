@@ -30,7 +30,7 @@ def test_each_client_works_through_a_follower_after_every_change(cluster):
         leader = cluster.leader()
         follower = wait_for(lambda: next((n for n in cluster.nodes if n.answers("/replica")), None))
         for name, protocol in plain:
-            assert leader.connect_text().call("flush_all|") == "OK|"
+            assert leader.server.connect_text().call("flush_all|") == "OK|"
             variables = {"PORT": str(follower.port), "PROTOCOL": protocol, "ORDERS_KEY": "1001::x"}
             variables["NODE_PATH"] = str(ROOT / "build/clients/node_modules")
             assert run(*COMMANDS[name], env=os.environ | variables).stdout == TRANSCRIPT, name

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "storage/base/xattrs.h"
 #include "storage/recovery/copy.h"
 #include "tests/storage/recovery/durable_store.h"
 
@@ -74,6 +75,42 @@ TEST_P(TightDiskOfItems, TakesWritesAgainAfterHalfAreDeleted) {
 
 INSTANTIATE_TEST_SUITE_P(Bytes, TightDiskOfItems, testing::Values(60, 3000, 900'000),
                          testing::PrintToStringParamName());
+
+TEST_F(TightDisk, KeepsCollectionsAndTombstonesAndFreesADroppedCollection) {
+  const CollectionName kept{"_default", "kept"};
+  const CollectionName dropped{"_default", "dropped"};
+  for (const CollectionName& name : {kept, dropped}) {
+    ASSERT_EQ(store_->change_collections([&](Collections& all) { return all.create(name, 0); }),
+              CollectionFault::none);
+  }
+  const CollectionId kept_id = store_->collections()->find(kept)->id;
+  const CollectionId dropped_id = store_->collections()->find(dropped)->id;
+  const std::string xattrs = with_xattr("", "a", "1");
+  const Write tombstone{.contents = {.xattrs = xattrs, .is_tombstone = true}, .sets_xattrs = true};
+  ASSERT_EQ(store_->write(store_->key(kept_id, "gone"), tombstone).outcome, Outcome::ok);
+  const auto put = [&](CollectionId id, size_t number) {
+    store_->data.journal().write();
+    return store_->write(store_->key(id, order(number)), {.contents = {patterned(0, 3000)}})
+        .outcome;
+  };
+  ASSERT_EQ(put(kept_id, 0), Outcome::ok);
+  for (size_t number = 0; put(dropped_id, number) == Outcome::ok; ++number) {
+  }
+
+  ASSERT_EQ(store_->change_collections([&](Collections& all) { return all.drop(dropped); }),
+            CollectionFault::none);
+  store_->sweep_all();
+  store_->acknowledge();
+  store_->compact();
+  store_->tick();
+  EXPECT_EQ(put(kept_id, 1), Outcome::ok);
+  store_->acknowledge();
+
+  restart();
+  EXPECT_EQ(store_->statistics().items, 3);
+  EXPECT_EQ(store_->collections()->find(dropped), nullptr);
+  EXPECT_EQ(store_->peek_with_tombstone(store_->key(kept_id, "gone"))->xattrs(), xattrs);
+}
 
 TEST_F(TightDisk, FreesItsNewestItemsAfterARestart) {
   const size_t count = fill(100'000);

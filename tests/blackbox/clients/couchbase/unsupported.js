@@ -1,4 +1,4 @@
-const {LookupInSpec, MutateInMacro, MutateInSpec, PrefixScan} = require('couchbase');
+const {LookupInSpec} = require('couchbase');
 const {assert, contentOf, fails, scenario} = require('./session.js');
 
 // The timeouts are short. If the server does not refuse a request quickly, the test gets a timeout
@@ -6,25 +6,9 @@ const {assert, contentOf, fails, scenario} = require('./session.js');
 const OPTIONS = {timeouts: {kvTimeout: 2500, queryTimeout: 2500, viewTimeout: 2500, managementTimeout: 2500}};
 
 const ATTEMPTS = {
-  'a named collection': [({bucket}) => bucket.collection('orders').get('d'), 'UnsupportedOperationError'],
-  'a named scope': [({bucket}) => bucket.scope('s').collection('c').upsert('d', 2), 'UnsupportedOperationError'],
-  'reading an attribute': [
-    ({documents}) => documents.lookupIn('d', [LookupInSpec.get('x', {xattr: true})]), 'UnsupportedOperationError'],
-  'writing an attribute': [
-    ({documents}) => documents.mutateIn('d', [MutateInSpec.upsert('x', 1, {xattr: true})]),
-    'UnsupportedOperationError'],
-  'a macro': [
-    ({documents}) => documents.mutateIn('d', [MutateInSpec.upsert('x', MutateInMacro.Cas)]),
-    'UnsupportedOperationError'],
-  'a scan': [({documents}) => documents.scan(new PrefixScan('d')), 'UnsupportedOperationError'],
-  'a transaction': [
-    ({cluster, documents}) => cluster.transactions().run(async (attempt) => {
-      await attempt.replace(await attempt.get(documents, 'd'), {a: 2});
-    }),
-    'TransactionFailedError'],
   'a query': [({cluster}) => cluster.query('SELECT 1'), 'ServiceNotAvailableError'],
   'a view': [({bucket}) => bucket.viewQuery('design', 'view'), 'ServiceNotAvailableError'],
-  management: [({cluster}) => cluster.buckets().getAllBuckets(), 'ServiceNotAvailableError'],
+  'dropping the bucket': [({cluster}) => cluster.buckets().dropBucket('default'), 'InvalidArgumentError'],
   'a lookup in a replica': [
     ({documents}) => documents.lookupInAnyReplica('d', [LookupInSpec.get('a')]), 'FeatureNotAvailableError'],
   'waiting for a replica': [

@@ -1,0 +1,102 @@
+#include "storage/schema/staging.h"
+
+#include "storage/base/causes.h"
+#include "storage/base/xattrs.h"
+#include "storage/json/body.h"
+
+namespace saekin::storage {
+namespace {
+
+// In the note, these stand where an index key has the number of its index.
+constexpr uint8_t staged_index_offset = 0x80;
+constexpr uint8_t kind_of_change = 0xff;
+static_assert(staged_index_offset + indexes_per_record_max < kind_of_change);
+
+constexpr size_t key_header_bytes = 2;
+constexpr size_t note_header_bytes = key_header_bytes + 1;
+
+size_t bytes_of_first_key(std::string_view encoded) {
+  return key_header_bytes + static_cast<uint8_t>(encoded[1]);
+}
+
+StagedChange change_in(const json::Body& staged) {
+  const std::optional<std::string> type = staged.string_at("op.type");
+  if (type == "remove") {
+    return StagedChange::remove;
+  }
+  if (type == "insert") {
+    return StagedChange::insert;
+  }
+  return type == "replace" || staged.has("op.stgd") ? StagedChange::replace : StagedChange::none;
+}
+
+void add_keys_of_staged_body(const json::Body& staged, const Rule& rule, Extraction& extraction) {
+  const std::vector<IndexSchema>& indexes = rule.record->indexes;
+  const Extraction body =
+      extract_index_keys(staged.answer({json::Query::Kind::get, "op.stgd"}).text, indexes);
+  const std::string expiry = staged.answer({json::Query::Kind::get, "aux.docexpiry"}).text;
+  const bool gets_forbidden_expiry = rule.forbids_expiry && !expiry.empty() && expiry != "0";
+  if (body.cause != nullptr || gets_forbidden_expiry) {
+    extraction.staging_cause = body.cause != nullptr ? body.cause : &causes::record_expiry;
+    extraction.index_at_fault = body.index_at_fault;
+    return;
+  }
+  for (size_t index = 0; index < indexes.size(); ++index) {
+    if (indexes[index].unique || indexes[index].reference() != nullptr) {
+      for (const std::string_view key : index_keys_in(body.encoded_keys, index)) {
+        append_index_key(staged_index_offset + index, key, extraction.encoded_keys);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view staging_note_in(std::string_view index_keys) {
+  while (!index_keys.empty() && static_cast<uint8_t>(index_keys.front()) != kind_of_change) {
+    index_keys.remove_prefix(bytes_of_first_key(index_keys));
+  }
+  return index_keys;
+}
+
+StagedChange staged_change_in(std::string_view note) {
+  return note.empty() ? StagedChange::none : static_cast<StagedChange>(note[key_header_bytes]);
+}
+
+[[gnu::noinline]] std::string staged_keys_in(std::string_view note) {
+  std::string keys(note.substr(std::min(note.size(), note_header_bytes)));
+  for (size_t at = 0; at < keys.size();
+       at += bytes_of_first_key(std::string_view(keys).substr(at))) {
+    keys[at] = static_cast<char>(static_cast<uint8_t>(keys[at]) - staged_index_offset);
+  }
+  return keys;
+}
+
+[[gnu::noinline]] void add_staging_note(std::string_view xattrs, const Rule& rule, Extraction& extraction) {
+  const json::Body staged{std::string(find_xattr(xattrs, staging_xattr).value_or(""))};
+  const StagedChange change = change_in(staged);
+  if (change == StagedChange::none) {
+    return;
+  }
+  append_index_key(kind_of_change, std::string(1, static_cast<char>(change)),
+                   extraction.encoded_keys);
+  if (rule.kind == KeyKind::record && change != StagedChange::remove) {
+    add_keys_of_staged_body(staged, rule, extraction);
+  }
+}
+
+std::optional<AttemptAddress> attempt_address_in(std::string_view xattrs) {
+  const json::Body staged{std::string(find_xattr(xattrs, staging_xattr).value_or(""))};
+  const std::optional<std::string> key = staged.string_at("atr.id");
+  const std::optional<std::string> attempt_id = staged.string_at("id.atmpt");
+  if (!key || key->empty() || key->size() > key_bytes_max || !attempt_id) {
+    return std::nullopt;
+  }
+  const auto name_at = [&](std::string_view path) {
+    const std::string name = staged.string_at(path).value_or("");
+    return name.empty() ? std::string(default_name) : name;
+  };
+  return AttemptAddress{{name_at("atr.scp"), name_at("atr.coll")}, *key, *attempt_id};
+}
+
+}  // namespace saekin::storage
