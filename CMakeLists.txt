@@ -16,6 +16,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# On x86-64, GCC clears and copies a struct of about 100 bytes with `rep`, which is slow to start.
+# That cost a set 4%. Only the release preset gets these options, because clang-tidy rejects them.
+include(CheckCXXCompilerFlag)
+set(by_vectors vector_loop:512:noalign,libcall:-1:noalign)
+check_cxx_compiler_flag(-mmemset-strategy=${by_vectors} HAS_MEMSET_STRATEGY)
+if(HAS_MEMSET_STRATEGY AND CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  add_compile_options(-mmemset-strategy=${by_vectors} -mmemcpy-strategy=${by_vectors})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

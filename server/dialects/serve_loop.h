@@ -6,7 +6,9 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <new>
 #include <string_view>
+#include <type_traits>
 
 #include "protocol/buffer.h"
 #include "server/dialects/context.h"
@@ -49,8 +51,10 @@ template <Dialect D>
   const typename D::Request* previous = nullptr;
   size_t size = 0;
   while (size < size_max && !input.empty()) {
-    auto& request = parsed.requests[size];
-    request = dialect.parse(input, previous, executor);
+    // Building the request in place avoids a copy, which would wait for the parser's small stores.
+    static_assert(std::is_trivially_destructible_v<typename D::Request>);
+    const auto& request =
+        *new (&parsed.requests[size]) typename D::Request(dialect.parse(input, previous, executor));
     parsed.keys[size] = D::key_of(request, executor);
     ++size;
     if (!D::allows_read_ahead(request)) {

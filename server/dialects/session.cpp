@@ -54,7 +54,10 @@ Progress Session::serve_dialect(std::string_view input, ParseSpace& space, Conte
     return progress;
   }
   if (auto* const couchbase = std::get_if<CouchbaseDialect>(&dialect_)) {
-    return serve_requests(*couchbase, input, bytes_to_skip_, space.couchbase, context, output);
+    const Progress progress =
+        serve_requests(*couchbase, input, bytes_to_skip_, space.couchbase, context, output);
+    couchbase->end_turn(context.bucket);
+    return progress;
   }
   if (std::holds_alternative<Http>(dialect_)) {
     return serve_management(input, listener_info_, context, output);

@@ -47,11 +47,11 @@ Result overwrite(LockedSlot& slot, const Write& request) {
     }
   } else if (request.mode == WriteMode::add && !request.cas) {
     return {Outcome::exists};
-  } else if (slot.rejects(request.cas)) {
+  } else if (slot.rejects(request.cas)) [[unlikely]] {
     const bool accepted = request.accepts_old_cas && !slot.is_locked() && *request.cas < item->cas;
     return accepted ? overwrite_as_stale(slot, request.contents, request.attributes)
                     : slot.rejection();
-  } else if (request.keeps_expiry) {
+  } else if (request.keeps_expiry) [[unlikely]] {
     Contents contents = request.contents;
     contents.expiry = item->expiry;
     return slot.put(contents, request.attributes);
@@ -95,7 +95,7 @@ std::optional<Result> refusal_to_modify(const LockedSlot& slot, std::optional<ui
 
 Result plan_command(LockedSlot& slot, const Write& request) {
   slot.raise_cas(request.cas_floor);
-  if (request.sets_xattrs) {
+  if (request.sets_xattrs) [[unlikely]] {
     slot.expose_xattrs();
   }
   return is_concatenation(request.mode) ? concatenate(slot, request) : overwrite(slot, request);

@@ -38,17 +38,20 @@ bool is_present(const Engine& engine, const Key& key, const Item& item, UnixTime
 
 Result LockedSlot::put(const Contents& contents, const ItemAttributes& attributes) {
   const bool is_record = key_.kind == KeyKind::record;
-  if (is_record && extraction_->cause != nullptr) {
+  if (is_record && extraction_->cause != nullptr) [[unlikely]] {
     return refuse_record(*extraction_->cause);
   }
-  if (refuses_expiry(contents.expiry) && !contents.is_tombstone) {
+  if (refuses_expiry(contents.expiry) && !contents.is_tombstone) [[unlikely]] {
     return refuse(causes::record_expiry);
   }
-  if (exposes_xattrs_ || key_.collection != default_collection ||
-      (item_ != nullptr && item_->has_extension)) {
-    return put_extended(contents, attributes);
+  if (item_ == nullptr && !plan_.engine.has_collection(key_.collection)) [[unlikely]] {
+    return refuse(causes::no_such_collection);
+  }
+  if (exposes_xattrs_ || (item_ != nullptr && item_->has_xattrs())) [[unlikely]] {
+    return put_with_xattrs(contents, attributes);
   }
   Change& change = add_put(contents, attributes);
+  change.contents.expiry = within_max_ttl(contents.expiry);
   if (is_record) {
     change.contents.index_keys = extraction_->encoded_keys;
   }
@@ -111,7 +114,7 @@ Result LockedSlot::touch(UnixTime expiry, const std::optional<ItemAttributes>& a
 // A plan has one change for each key, so this replaces an earlier one.
 Change& LockedSlot::add(Change::Kind kind, bool declared, const Contents& contents,
                         const ItemAttributes& attributes) {
-  if (earlier_change_) {
+  if (earlier_change_) [[unlikely]] {
     return plan_.batch[*earlier_change_] = {kind,       declared, key_.collection,
                                             key_.bytes, contents, attributes};
   }
@@ -127,12 +130,8 @@ Change& LockedSlot::add_put(const Contents& contents, const ItemAttributes& attr
   return change;
 }
 
-// Puts an item that is in a named collection, or that has or gets xattrs.
-[[gnu::noinline]] Result LockedSlot::put_extended(Contents contents,
-                                                  const ItemAttributes& attributes) {
-  if (!plan_.engine.has_collection(key_.collection)) {
-    return refuse(causes::no_such_collection);
-  }
+[[gnu::noinline]] Result LockedSlot::put_with_xattrs(Contents contents,
+                                                     const ItemAttributes& attributes) {
   if (extraction_ != nullptr) {
     if (extraction_->staging_cause != nullptr && plan_.origin == Origin::live) {
       return refuse_record(*extraction_->staging_cause);

@@ -78,7 +78,7 @@ class LockedSlot {
   Change& add(Change::Kind kind, bool declared = false, const Contents& contents = {},
               const ItemAttributes& attributes = {});
   Change& add_put(const Contents& contents, const ItemAttributes& attributes);
-  Result put_extended(Contents contents, const ItemAttributes& attributes);
+  Result put_with_xattrs(Contents contents, const ItemAttributes& attributes);
   Result put_tombstone(std::string_view xattrs, Contents contents,
                        const ItemAttributes& attributes);
   void keep_xattrs(Contents& contents) const;

@@ -105,11 +105,6 @@ bool Collections::has_scope(std::string_view name) const {
   return std::ranges::find(scopes_, name, &Scope::name) != scopes_.end();
 }
 
-const Collection* Collections::find(CollectionId id) const {
-  const auto found = std::ranges::lower_bound(collections_, id, {}, &Collection::id);
-  return found != collections_.end() && found->id == id ? &*found : nullptr;
-}
-
 const Collection* Collections::find(const CollectionName& name) const {
   const auto found = std::ranges::find(collections_, name, &Collection::name);
   return found != collections_.end() ? &*found : nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -76,7 +77,10 @@ class Collections {
   const std::vector<Collection>& all() const { return collections_; }
   bool has_scope(std::string_view name) const;
   // These two return null if there is no such collection.
-  const Collection* find(CollectionId id) const;
+  const Collection* find(CollectionId id) const {
+    const auto found = std::ranges::lower_bound(collections_, id, {}, &Collection::id);
+    return found != collections_.end() && found->id == id ? &*found : nullptr;
+  }
   const Collection* find(const CollectionName& name) const;
 
   [[nodiscard]] CollectionFault create_scope(const std::string& name);

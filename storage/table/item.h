@@ -134,7 +134,7 @@ struct Item : Chunk {
   }
   size_t key_offset() const { return extension_offset() + (has_extension ? sizeof(Extension) : 0); }
   size_t xattrs_length_offset() const { return key_offset() + key_bytes; }
-  size_t body_offset() const {
+  [[gnu::always_inline]] size_t body_offset() const {
     return xattrs_length_offset() + (has_xattrs() ? sizeof(uint32_t) : 0);
   }
 

@@ -16,7 +16,7 @@ void observe_sequence(const Exchange& exchange) {
   }
   context.executor.require_full_sync();
   constexpr uint8_t without_failover = 0;
-  const uint64_t last = context.bucket.last_sequence_number();
+  const uint64_t last = exchange.last_sequence_number();
   exchange.reply({.value = pack_big_endian(without_failover, request.vbucket, uuid, last, last)});
 }
 

@@ -27,6 +27,8 @@ class CouchbaseDialect {
   static bool allows_read_ahead(const Request& request);
   Served run(const Request& request, const storage::Key& key, Context& context,
              protocol::Buffer& output);
+  // Call this before the turn's replies are sent.
+  void end_turn(Bucket& bucket) const { bucket.note_sequence_number(client_.last_sequence_number); }
 
  private:
   couchbase::Client client_;

@@ -35,8 +35,8 @@ uint32_t shown_expiry(const storage::Document& document, const storage::Clock& c
   return document.expiry == storage::never ? 0 : clock.to_wall_time(document.expiry);
 }
 
-bool seems_json(const storage::Key& key, std::string_view value, uint32_t flags,
-                Executor& executor) {
+[[gnu::noinline]] bool seems_json(const storage::Key& key, std::string_view value, uint32_t flags,
+                                  Executor& executor) {
   constexpr size_t parsed_bytes_max = size_t{64} * 1024;
   constexpr uint32_t sdk_json_flags = 0x02000000;
   if (value.size() > parsed_bytes_max) {

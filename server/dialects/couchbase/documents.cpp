@@ -16,7 +16,8 @@ using storage::WriteMode;
 constexpr uint32_t usual_lock_seconds = 15;
 
 // A quiet read reports only hits.
-void send_document(const Exchange& exchange, const Key& key, storage::LockedItem item) {
+[[gnu::flatten]] void send_document(const Exchange& exchange, const Key& key,
+                                    storage::LockedItem item) {
   const auto& [request, client, context, output] = exchange;
   if (!item) {
     item = {};  // Reading the collections may need a lock that ranks before the shard's.
@@ -104,7 +105,7 @@ void write(const Exchange& exchange, const Key& key, WriteMode mode) {
                        .contents = {request.value},
                        .cas = request.cas,
                        .keeps_expiry = request.preserves_expiry,
-                       .cas_floor = exchange.context.bucket.last_sequence_number(),
+                       .cas_floor = exchange.last_sequence_number(),
                        .attributes = {.kept = true}};
   if (!is_concatenation(mode)) {
     write.contents.flags = request.extra_at<uint32_t>(0);

@@ -61,8 +61,8 @@ bool has_no_older_form(Status status) {
 
 }  // namespace
 
-std::optional<storage::Document> Exchange::copy(const storage::Key& key,
-                                                storage::LockedItem item) const {
+[[gnu::noinline]] std::optional<storage::Document> Exchange::copy(const storage::Key& key,
+                                                                  storage::LockedItem item) const {
   const storage::LockedItem held = std::move(item);  // The parameter could outlive this call.
   if (!held) {
     return std::nullopt;
@@ -76,7 +76,7 @@ void Exchange::reply(Reply reply) const {
   write_reply(output, request, reply);
 }
 
-void Exchange::fail(const RequestError& error) const {
+[[gnu::noinline]] void Exchange::fail(const RequestError& error) const {
   if (lacks_collection(request.collection)) {
     return fail_by_manifest(Status::unknown_collection);
   }
@@ -92,7 +92,7 @@ void Exchange::fail(const RequestError& error) const {
   reply({.status = status, .value = body.dump(), .is_json = true});
 }
 
-bool Exchange::lacks_collection(storage::CollectionId collection) const {
+[[gnu::noinline]] bool Exchange::lacks_collection(storage::CollectionId collection) const {
   return collection != storage::default_collection && client.has_bucket &&
          context.executor.principal().is_admitted &&
          context.executor.collections().find(collection) == nullptr;
@@ -105,7 +105,8 @@ void Exchange::fail_by_manifest(Status status) const {
          .is_json = true});
 }
 
-void Exchange::fail(Outcome outcome, const storage::Refusal& refusal, bool inserts) const {
+[[gnu::noinline]] void Exchange::fail(Outcome outcome, const storage::Refusal& refusal,
+                                      bool inserts) const {
   const Status status = status_of(outcome, inserts);
   if (refusal) {
     const std::string explanation = refusal.explain();
@@ -117,14 +118,15 @@ void Exchange::fail(Outcome outcome, const storage::Refusal& refusal, bool inser
 }
 
 void Exchange::prepare_to_write(const storage::Key& key) const {
-  context.executor.draw_cas(key, context.bucket.last_sequence_number());
+  context.executor.draw_cas(key, last_sequence_number());
 }
 
-void Exchange::reply_to_write(const storage::Result& result, Reply reply, bool inserts) const {
+[[gnu::flatten]] void Exchange::reply_to_write(const storage::Result& result, Reply reply,
+                                               bool inserts) const {
   if (result.outcome != Outcome::ok) {
     return fail(result.outcome, result.refusal, inserts);
   }
-  context.bucket.note_sequence_number(result.cas);
+  client.last_sequence_number = std::max(client.last_sequence_number, result.cas);
   if (request.durability > Durability::majority) {
     context.executor.require_full_sync();
   }

@@ -28,6 +28,7 @@ struct Client {
   bool has_bucket = false;
   bool is_finished = false;
   Features features{};
+  uint64_t last_sequence_number = 0;    // The bucket learns it when the turn ends.
   std::unique_ptr<ScramLogin> login{};  // This is set while a SCRAM login is in progress.
 };
 
@@ -42,6 +43,9 @@ struct Exchange {
     return context.executor.clock().expiry_after(lifetime);
   }
 
+  uint64_t last_sequence_number() const {
+    return std::max(context.bucket.last_sequence_number(), client.last_sequence_number);
+  }
   // Copies the item and unlocks it, so that no JSON is parsed under its lock.
   std::optional<storage::Document> copy(const storage::Key& key, storage::LockedItem item) const;
 
