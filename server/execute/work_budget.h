@@ -22,6 +22,7 @@ class WorkBudget {
   void charge_batch(size_t bytes) { spent_ += 4096 + 32 * bytes; }
   // A step of a walk passes a few hundred items, and most of those are cache misses.
   void charge_walk_step() { spent_ += units_per_turn / 16; }
+  void charge_sorted_key() { spent_ += 1024; }
   void spend_all() { spent_ += units_per_turn; }
   void charge_cascade(size_t keys) { spent_ += 256 * keys; }
   void charge_password_check() { spent_ += units_per_turn / 8; }

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "storage/base/causes.h"
+#include "storage/engine/locked_slot.h"
 #include "storage/schema/staging.h"
 
 namespace saekin::storage {
@@ -60,8 +61,8 @@ Refusal HoldChanges::check() const {
 Refusal HoldChanges::check_step(const Step& step) const {
   const Key& key = step.key;
   const Change& change = plan_.batch[step.change];
-  const Item* const old = plan_.targets[step.change].document();
-  const bool existed = old != nullptr && old->expiry > plan_.now;
+  const Item* const old = plan_.targets[step.change].stored;
+  const bool existed = old != nullptr && is_visible(plan_.engine, key, *old, plan_.now);
   const bool stages = !step.new_note.empty() && step.new_note != step.old_note;
   if (existed && !change.leaves_document()) {
     if (const Refusal refusal = check_removal(step)) {
@@ -72,12 +73,14 @@ Refusal HoldChanges::check_step(const Step& step) const {
   if (key.kind == KeyKind::child) {
     const Cause* cause = stages ? check_staged_child(key) : nullptr;
     if (cause == nullptr && !existed && (stages || change.leaves_document())) {
-      cause = check_room_for_child(key);
+      cause = check_room_for_child(key, stages);
     }
     return refusal_by(key.rule, cause);
   }
 
-  if (change.leaves_document() && change.contents.expiry != never && has_held_children(key)) {
+  const bool unstages = !step.old_note.empty() && step.new_note.empty();
+  const bool has_lifetime = change.leaves_document() && change.contents.expiry != never;
+  if (has_lifetime && !unstages && has_held_children(key)) {
     return refusal_by(key.rule, &causes::document_held);
   }
   Refusal refusal = check_unique_keys(key, change.contents.index_keys, /*are_staged=*/false);
@@ -93,9 +96,11 @@ Refusal HoldChanges::check_step(const Step& step) const {
   return refusal ? refusal : check_targets(key, staged_keys);
 }
 
-// An SDK would insert a document whose replacement it has staged, and by then without its holds.
+// An SDK fails to unstage a document that has gone. Only the document's own delete can be the
+// unstaging of a removal, and that is the first change of its plan.
 Refusal HoldChanges::check_removal(const Step& step) const {
-  if (staged_change_in(step.old_note) == StagedChange::replace) {
+  const StagedChange staged = staged_change_in(step.old_note);
+  if (staged == StagedChange::replace || (staged == StagedChange::remove && step.change != 0)) {
     return refusal_by(step.key.rule, &causes::document_held);
   }
   return step.key.kind == KeyKind::record ? check_nothing_holds(step.key) : Refusal();
@@ -178,11 +183,11 @@ const Cause* HoldChanges::check_staged_child(const Key& child) const {
 
 // Every held child and every change of the plan is counted as a new child, which errs on the safe
 // side.
-const Cause* HoldChanges::check_room_for_child(const Key& child) const {
+const Cause* HoldChanges::check_room_for_child(const Key& child, bool is_staged) const {
   const std::string_view id = plan_.engine.rules.parts_of(child).id;
   const size_t held = holds_.count_others(child.rule, id, child, children_max);
-  if (held == 0 && steps_.front().new_note.empty()) {
-    return nullptr;
+  if (held == 0 && !is_staged) {
+    return nullptr;  // IndexChanges has made the exact check.
   }
   const size_t coming = held + steps_.size();
   const SortedLists& children = *plan_.engine.rule_data[child.rule].lists;

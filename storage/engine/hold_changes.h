@@ -45,7 +45,7 @@ class HoldChanges {
   Refusal check_staged_removal(const Key& record) const;
   Refusal check_nothing_holds(const Key& record) const;
   const Cause* check_staged_child(const Key& child) const;
-  const Cause* check_room_for_child(const Key& child) const;
+  const Cause* check_room_for_child(const Key& child, bool is_staged) const;
   const Cause* check_will_remain(const Key& record) const;
   bool has_held_children(const Key& record) const;
   Refusal refusal_by(RuleNumber rule, const Cause* cause) const;

@@ -183,8 +183,9 @@ UnixTime LockedSlot::within_max_ttl(UnixTime expiry) const {
     return expiry;
   }
   const int32_t seconds = plan_.engine.collections->find(key_.collection)->max_ttl_seconds;
+  // A transaction whose record had expired would look as if it had never committed.
   if (seconds <= 0 || plan_.origin != Origin::live || key_.kind == KeyKind::sequence ||
-      refuses_expiry(plan_.now)) {
+      refuses_expiry(plan_.now) || key_.bytes.starts_with(transaction_prefix)) {
     return expiry;
   }
   return static_cast<UnixTime>(std::min<int64_t>(expiry, int64_t{plan_.now} + seconds));

@@ -72,7 +72,8 @@ StagedChange staged_change_in(std::string_view note) {
   return keys;
 }
 
-[[gnu::noinline]] void add_staging_note(std::string_view xattrs, const Rule& rule, Extraction& extraction) {
+[[gnu::noinline]] void add_staging_note(std::string_view xattrs, const Rule& rule,
+                                        Extraction& extraction) {
   const json::Body staged{std::string(find_xattr(xattrs, staging_xattr).value_or(""))};
   const StagedChange change = change_in(staged);
   if (change == StagedChange::none) {

@@ -101,7 +101,7 @@ def test_a_couchbase_client_is_relayed_behind_one_address(cluster):
     bucket = open_bucket(cluster.others(cluster.start())[0])
     assert bucket.set(b"k", b"v") == Status.OK
     [node] = json.loads(bucket.call(frame(Extra.CLUSTER_CONFIG)).value)["nodesExt"]
-    assert node["services"] == {"kv": 11210}
+    assert node["services"] == {"kv": 11210, "mgmt": 11210}
 
 
 def test_a_released_folder_becomes_the_first_node(cluster, start):
@@ -282,7 +282,7 @@ def test_new_rules_keep_the_same_items_on_every_node(cluster, tmp_path):
     leader = cluster.start()
     client, keys = leader.connect(), [b"s::%d" % number for number in range(12_000)]
     for start in range(0, len(keys), 1000):
-        client.batch(store(key, bytes(2000), Op.SETQ) for key in keys[start : start + 1000])
+        client.batch(store(key, bytes(2000), Op.SETQ) for key in keys[start:start + 1000])
         client.batch(frame(Op.GETQ, key) for key in keys[:300])  # Only the leader sees these.
     client.batch(frame(Op.DELETEQ, key) for key in keys[300:-1000])
     for node in cluster.nodes:

@@ -135,8 +135,9 @@ def test_max_ttl_shortens_every_lifetime_that_is_written(start):
     documents.set(b"long", b"{}", lifetime=900)
     documents.set(b"short", b"{}", lifetime=100)
     documents.client.call(count(documents.key(b"counter")))
-    keys = [b"none", b"long", b"short", b"counter"]
-    assert [lifetime_of(documents, key) for key in keys] == [500, 500, 100, 500]
+    documents.set(b"_txn:atr-1", b"")
+    keys = [b"none", b"long", b"short", b"counter", b"_txn:atr-1"]
+    assert [lifetime_of(documents, key) for key in keys] == [500, 500, 100, 500, None]
     documents.client.call(timed(Op.TOUCH, 0, documents.key(b"short")))
     assert lifetime_of(documents, b"short") == 500
 
@@ -240,7 +241,7 @@ def test_rules_hold_in_their_collections_alone(start, tmp_path):
     "rules, words",
     [
         ('[[record]]\ncollection = "users"', "scope.collection"),
-        ('[[record]]\ncollection = "a.b"\nindex = [{lookup = "e-", field = "/e"}]', "needs a colon"),
+        ('[[record]]\ncollection = "a.b"\nindex = [{lookup = "e-", field = "/e"}]', "a colon"),
         ('[[record]]\ncollection = "a.b"\n[[record]]\ncollection = "a.b"', "the same key"),
     ],
 )

@@ -5,7 +5,6 @@ import hashlib
 import hmac
 import json
 import os
-import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from couchbase_wire import Documents, Extra, between, manage, patched, set_xattr
-from processes import SEED
+from processes import SEED, wait_for
 from wire import Op, Status, frame, store
 
 HAS_MORE, BUSY = 0xA6, 0x85
@@ -41,10 +41,15 @@ def test_a_scan_with_a_small_window_takes_several_passes(documents):
         assert (reply.status, reply.value) == (HAS_MORE, b"")  # The turn has ended first.
 
     assert documents.scan(between(end=b"\xff" * 250)) == keys
-    assert [documents.create_scan(between()).status for _ in range(2)] == [Status.OK, BUSY]
-    cancel = frame(Extra.CANCEL_SCAN, extras=others[0])
+
+
+def test_open_scans_are_limited_and_an_idle_one_gives_way(documents):
+    cancelled, *_ = (documents.create_scan(between()).value for _ in range(128))
+    assert documents.create_scan(between()).status == BUSY
+    cancel = frame(Extra.CANCEL_SCAN, extras=cancelled)
     assert [documents.client.call(cancel).status for _ in range(2)] == [0, Status.NOT_FOUND]
-    assert documents.continue_scan(others[0]).status == Status.NOT_FOUND
+    assert [documents.create_scan(between()).status for _ in range(2)] == [Status.OK, BUSY]
+    wait_for(lambda: documents.create_scan(between()).status == Status.OK)
 
 
 def test_a_seed_chooses_the_sample(documents):
@@ -66,7 +71,8 @@ def test_a_scan_skips_what_has_gone_and_ends_with_its_collection(saekin):
     documents.call(Op.DELETE, b"b")
     assert (reply.value, documents.continue_scan(scan_id, items=1).value) == (b"\1a", b"\1c")
     manage(saekin, "DELETE", "_default/collections/x")
-    assert documents.continue_scan(scan_id).status == documents.create_scan(between()).status == 0x88
+    replies = documents.continue_scan(scan_id), documents.create_scan(between())
+    assert [reply.status for reply in replies] == [0x88, 0x88]
 
 
 @pytest.mark.parametrize(

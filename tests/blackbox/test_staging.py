@@ -5,7 +5,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from couchbase_wire import MACRO, REMOVE, SET_BODY, XATTR, Documents, mutation, set_xattr
+from couchbase_wire import MACRO, REMOVE, SET_BODY, XATTR, Documents, Extra, mutation, set_xattr
 from processes import SEED, wait_for
 from wire import Op, Status, store, timed
 
@@ -145,13 +145,14 @@ def test_what_could_fail_later_is_refused_at_staging(documents, earlier, last):
     assert [attempt.unstage(key) for key in attempt.staged] == [Status.OK] * len(earlier)
 
 
-def test_plain_writes_cannot_take_what_a_staged_change_needs(documents):
+@pytest.mark.parametrize("change", [("replace", b"order::1", {}), ("remove", b"order::1")])
+def test_plain_writes_cannot_take_what_a_staged_change_needs(documents, change):
     documents.set(b"session::1", b"{}")
     documents.set(b"order::1", b'{"user":"1"}')
     attempt = Attempt(documents)
     assert attempt.stage("remove", b"user::2") == Status.OK
     assert attempt.stage("insert", b"session::1::part", 1) == Status.OK
-    assert attempt.stage("replace", b"order::1", {}) == Status.OK
+    assert attempt.stage(*change) == Status.OK
 
     def attempts():
         yield documents.set(b"order::2", b'{"user":"2"}')
@@ -162,6 +163,18 @@ def test_plain_writes_cannot_take_what_a_staged_change_needs(documents):
     assert [reply.status for reply in attempts()] == [REFUSED] * 4
     assert {attempt.undo(key) for key in attempt.staged} == {Status.OK, 0xCD}
     assert [reply.status for reply in attempts()] == [Status.OK] * 4
+
+
+def test_unstaging_may_give_a_lifetime_to_the_record_of_a_staged_child(documents):
+    for key in (b"session::1", b"session::1::part"):
+        documents.set(key, b"{}")
+    attempt = Attempt(documents)
+    assert attempt.stage("replace", b"session::1", {}) == Status.OK
+    assert attempt.stage("replace", b"session::1::part", 1) == Status.OK
+    unstaging = mutation(REMOVE, b"txn", flags=XATTR)
+    one_second = (1).to_bytes(4, "big")
+    assert documents.call(Extra.MUTATE_IN, b"session::1", unstaging, one_second).status == Status.OK
+    wait_for(lambda: documents.client.stats(b"rules")["entries:parts::"] == "0")
 
 
 def test_a_staged_child_counts_towards_the_limit(documents):
@@ -242,9 +255,7 @@ def test_whatever_was_staged_can_be_unstaged_among_racing_writes(server, documen
                 else:
                     attempt.stage(*chance.choice([("replace", key, body), ("remove", key)]))
             for key in chance.sample(list(attempt.staged), len(attempt.staged)):
-                # A cascade may already have done what a staged removal would do.
-                has_gone = [Status.NOT_FOUND] if attempt.staged[key][0] == "remove" else []
-                assert attempt.unstage(key) in [Status.OK, *has_gone]
+                assert attempt.unstage(key) == Status.OK
                 unstaged += 1
         return unstaged
 

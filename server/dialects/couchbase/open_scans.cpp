@@ -1,5 +1,6 @@
 #include "server/dialects/couchbase/open_scans.h"
 
+#include <algorithm>
 #include <random>
 
 #include "protocol/big_endian.h"
@@ -12,7 +13,12 @@ std::optional<std::string> OpenScans::open(const ScanTerms& terms, storage::Unix
   const std::string id = protocol::pack_big_endian(random(), random(), random(), random());
   const std::lock_guard lock(mutex_);
   if (entries_.size() == count_max) {
-    return std::nullopt;
+    const auto oldest = std::ranges::min_element(
+        entries_, {}, [](const auto& entry) { return entry.second.used_at; });
+    if (oldest->second.used_at + idle_seconds_to_replace >= now) {
+      return std::nullopt;
+    }
+    entries_.erase(oldest);
   }
   entries_[id] = {std::make_shared<Scan>(terms, shared_bytes_), now};
   return id;

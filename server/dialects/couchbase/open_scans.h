@@ -22,6 +22,9 @@ class OpenScans {
   static constexpr size_t id_bytes = 16;
   static constexpr uint32_t idle_seconds_max = 60;
 
+  // When the table is full, a new scan replaces one that has been idle for this long.
+  static constexpr uint32_t idle_seconds_to_replace = 5;
+
   // Returns the new scan's id, or nothing if there are too many.
   std::optional<std::string> open(const ScanTerms& terms, storage::UnixTime now);
   // Takes a scan out, for the caller alone to use. Returns null if the id is unknown.

@@ -31,14 +31,15 @@ std::optional<std::string> Scan::step(Executor& executor) {
   }
   executor.budget().charge_walk_step();
   is_walking_ = executor.walk(
-      cursor_, [this](const storage::Item& item) { consider(item.key()); }, terms_.collection);
+      cursor_, [&](const storage::Item& item) { consider(item.key(), executor.budget()); },
+      terms_.collection);
   if (!is_walking_) {
     claim_window(window_bytes_);
   }
   return std::nullopt;
 }
 
-void Scan::consider(std::string_view key) {
+void Scan::consider(std::string_view key, WorkBudget& budget) {
   std::string with_hash;
   if (terms_.seed) {
     key = with_hash = protocol::pack_big_endian(storage::hash_key(key, *terms_.seed)).append(key);
@@ -46,6 +47,7 @@ void Scan::consider(std::string_view key) {
   if (!terms_.range.contains(key) || (first_left_out_ && key >= *first_left_out_)) {
     return;
   }
+  budget.charge_sorted_key();
   window_bytes_ += window_bytes_of(*window_.emplace(key).first);
   while (window_bytes_ > window_bytes_max_ || window_.size() > terms_.keys_max) {
     first_left_out_ = std::move(window_.extract(std::prev(window_.end())).value());

@@ -48,7 +48,7 @@ class Scan {
   std::optional<std::string> step(Executor& executor);
 
  private:
-  void consider(std::string_view key);
+  void consider(std::string_view key, WorkBudget& budget);
   void claim_window(size_t bytes);
 
   ScanTerms terms_;  // Its range and its count shrink as the scan goes on.

@@ -69,7 +69,7 @@ bool append_item(const Exchange& exchange, const ScanTerms& terms, std::string_v
                  std::string& items) {
   Executor& executor = exchange.context.executor;
   const storage::Key key = executor.key(terms.collection, name);
-  executor.budget().charge_touch();
+  executor.budget().charge_sorted_key();
   if (terms.keys_only) {
     const bool exists = static_cast<bool>(executor.peek(key));
     if (exists) {
