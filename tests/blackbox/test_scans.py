@@ -94,3 +94,7 @@ def test_bad_terms_are_refused(documents, terms, status):
 def test_only_the_first_vbucket_has_keys(documents):
     request = frame(Extra.CREATE_SCAN, value=b'{"sampling": {"samples": 1}}')
     assert documents.client.call(patched(request, 6, b"\0\1")).status == Status.NOT_FOUND
+
+
+def test_the_flag_that_forbids_listings_forbids_scans(start):
+    assert Documents(start("-X").connect()).create_scan(between()).status == 0x83
