@@ -8,7 +8,7 @@ const OPTIONS = {timeouts: {kvTimeout: 2500, queryTimeout: 2500, viewTimeout: 25
 const ATTEMPTS = {
   'a query': [({cluster}) => cluster.query('SELECT 1'), 'ServiceNotAvailableError'],
   'a view': [({bucket}) => bucket.viewQuery('design', 'view'), 'ServiceNotAvailableError'],
-  'dropping the bucket': [({cluster}) => cluster.buckets().dropBucket('default'), 'InvalidArgumentError'],
+  'dropping the bucket': [({cluster}) => cluster.buckets().dropBucket('default'), 'InternalServerFailureError'],
   'a lookup in a replica': [
     ({documents}) => documents.lookupInAnyReplica('d', [LookupInSpec.get('a')]), 'FeatureNotAvailableError'],
   'waiting for a replica': [
