@@ -49,16 +49,17 @@ std::string host_and_port_of(const replication::NodeAddress& address) {
   return fmt::format("{}:{}", is_ipv6 ? '[' + host + ']' : host, main_port_of(address));
 }
 
-// The Go SDK asks only the first node for the id of a collection, so that one must be running. It
-// can scan only if the last node has a vbucket. If no follower is in sync, the first need wins.
-void order_for_go(std::vector<replication::NodeAddress>& nodes, const replication::State& state) {
-  const auto rank = [&](const replication::NodeAddress& address) {
-    if (address.node == state.leader && state.in_sync.size() > 1) {
-      return 2;
-    }
-    return std::ranges::count(state.in_sync, address.node, &replication::Member::node) != 0 ? 0 : 1;
-  };
-  std::ranges::stable_sort(nodes, {}, rank);
+// A node that is not in sync may be dead. Python's SDK would wait for it to be ready, and Go's
+// would crash in a scan. Go's also needs the last node to have a vbucket, so the leader comes last.
+std::vector<replication::NodeAddress> nodes_to_list(replication::ClusterView::Facts facts) {
+  const replication::State& state = facts.state;
+  std::erase_if(facts.nodes, [&](const replication::NodeAddress& address) {
+    return std::ranges::count(state.in_sync, address.node, &replication::Member::node) == 0;
+  });
+  std::ranges::stable_partition(facts.nodes, [&](const replication::NodeAddress& address) {
+    return address.node != state.leader;
+  });
+  return std::move(facts.nodes);
 }
 
 // Returns the older form of the list of nodes, which the SDKs still require.
@@ -136,9 +137,8 @@ std::string Bucket::description(const ListenerInfo& listener_info) const {
 
 Bucket::Topology Bucket::topology(const ListenerInfo& listener_info) const {
   if (cluster_ != nullptr && !options_.advertised_port && !listener_info.is_replica_port) {
-    replication::ClusterView::Facts facts = cluster_->facts();
-    order_for_go(facts.nodes, facts.state);
-    return {facts.state.term, static_cast<int64_t>(facts.state.version), facts.nodes,
+    const replication::ClusterView::Facts facts = cluster_->facts();
+    return {facts.state.term, static_cast<int64_t>(facts.state.version), nodes_to_list(facts),
             options_.cluster.node, facts.state.leader};
   }
   replication::NodeAddress address{.node = "", .client_host = "$HOST"};
