@@ -40,17 +40,27 @@ add_library(saekin_server STATIC
   dialects/management/routes.cpp
   dialects/session.cpp
   dialects/text/admin_handlers.cpp
+  dialects/text/backup_reply.cpp
   dialects/text/classic_handlers.cpp
   dialects/text/dialect.cpp
+  dialects/text/dump.cpp
   dialects/text/exchange.cpp
   dialects/text/key_listing.cpp
   dialects/text/meta_exchange.cpp
   dialects/text/meta_handlers.cpp
+  dialects/text/rule_handlers.cpp
+  durability/backup.cpp
   durability/folder_jobs.cpp
   durability/persistence.cpp
   durability/reply_gate.cpp
   durability/snapshotter.cpp
   execute/executor.cpp
+  execute/executor_rights.cpp
+  execute/hot_keys.cpp
+  execute/key_statistics.cpp
+  execute/large_keys.cpp
+  execute/request_watch.cpp
+  execute/rule_requests.cpp
   execute/statistics.cpp
   monitoring/health.cpp
   monitoring/metrics.cpp
@@ -69,6 +79,7 @@ add_library(saekin_server STATIC
   network/transport.cpp
   network/worker.cpp
   security/credentials.cpp
+  security/rights.cpp
   security/scram.cpp
   security/tls_context.cpp
   security/users.cpp

@@ -67,7 +67,8 @@ void serve(const Options& options) {
 
   // A node of a cluster starts afresh when it has cut or replaced what it had loaded.
   while (server->run() == Server::Ending::must_reload) {
-    const Options settled = server->options();
+    Options settled = server->options();
+    settled.cluster.changes_rules = false;
     server.reset();
     server.emplace(settled, credentials, cluster_view);
   }

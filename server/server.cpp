@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <future>
 #include <random>
 #include <stdexcept>
 #include <vector>
@@ -68,7 +69,8 @@ Server::Server(Options options, Credentials& credentials, replication::ClusterVi
   std::vector<ListeningSocket> sockets = open_listening_sockets(io_, options_);
   ReplyGate* const gate = persistence_ ? &persistence_->gate() : nullptr;
   for (size_t index = 0; index < options_.threads; ++index) {
-    workers_.emplace_back(Services{options_, statistics_, credentials_, bucket_, cluster_view_},
+    workers_.emplace_back(Services{options_, statistics_, credentials_, bucket_, rule_requests_,
+                                   persistence_.get(), cluster_view_},
                           store_, gate, budget_);
   }
   const Listener::Admission admission{.connections_max = options_.connections_max,
@@ -95,7 +97,7 @@ Server::Ending Server::run() {
   await_signal();
   if (has_missed_reload != 0) {
     has_missed_reload = 0;
-    reload_credentials();
+    reload_files();
   }
   tick();
   if (cluster_) {
@@ -230,7 +232,7 @@ void Server::await_signal() {
       spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
       return stop();
     }
-    signal == SIGHUP ? reload_credentials() : request_snapshot();
+    signal == SIGHUP ? reload_files() : request_snapshot();
     await_signal();
   });
 }
@@ -249,7 +251,7 @@ void Server::request_snapshot() {
   }
 }
 
-void Server::reload_credentials() {
+void Server::reload_files() {
   if (options_.login.is_required()) {
     credentials_.reload_users();
   }
@@ -259,10 +261,19 @@ void Server::reload_credentials() {
   if (options_.cluster.uses_tls()) {
     credentials_.reload_peer_certificates();
   }
-  if (!options_.rules_file.empty()) {
-    spdlog::info("SIGHUP does not reload the rules: changes to {} need a restart",
-                 options_.rules_file);
+  rule_requests_.reload_if_edited();
+}
+
+// A client's request arrives on a worker, and the list of workers is the main thread's.
+RuleRequests::Hooks Server::rule_hooks() {
+  RuleRequests::Hooks hooks{
+      .on_request = [this] { asio::post(io_, [this] { workers_.front().work_on_rules(); }); }};
+  if (options_.cluster.is_enabled()) {
+    hooks.before_commit = [cluster = options_.cluster] {
+      return std::async(std::launch::async, note_applied_rules, cluster);
+    };
   }
+  return hooks;
 }
 
 // Runs as each second begins. storage/base/clock.h explains the store's time and its offset.
@@ -271,10 +282,15 @@ void Server::tick() {
   const auto offset = std::chrono::system_clock::now() - now;
   store_.set_clock_offset(std::chrono::round<std::chrono::seconds>(offset).count());
   persistence_ ? persistence_->tick(now) : store_.advance_clock(now);
+  if (options_.allows_listing) {
+    const auto rules_lock = store_.rules_lock().share();
+    statistics_.large_keys().search();
+  }
   bucket_.scans().close_idle(store_.now());
   for (Worker& worker : workers_) {
     worker.tick();
   }
+  workers_.front().work_on_rules();
   const auto next_second = std::chrono::floor<std::chrono::seconds>(now) + std::chrono::seconds(1);
   tick_timer_.expires_after(
       std::min<std::chrono::nanoseconds>(next_second - time_.now(), std::chrono::seconds(1)));

@@ -51,7 +51,8 @@ class Server {
   void await_signal();
   void stop();
   void request_snapshot();
-  void reload_credentials();
+  void reload_files();
+  RuleRequests::Hooks rule_hooks();
   void tick();
 
   Options options_;
@@ -67,6 +68,7 @@ class Server {
   Statistics statistics_;
   BufferBudget budget_;
   Bucket bucket_{options_, cluster_view_};
+  RuleRequests rule_requests_{options_, store_, rule_hooks()};
 
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGTERM, SIGINT, SIGHUP};

@@ -25,13 +25,18 @@ add_library(saekin_storage STATIC
   engine/locked_slot.cpp
   engine/lookups.cpp
   engine/pages.cpp
+  engine/plan.cpp
   engine/prefetcher.cpp
+  engine/proposal.cpp
   engine/reads.cpp
+  engine/reindex.cpp
   engine/removal.cpp
   engine/restatement.cpp
+  engine/rule_changer.cpp
   engine/sequences.cpp
   engine/streamed_batch.cpp
   engine/sync_dependencies.cpp
+  engine/tallies.cpp
   engine/total_changes.cpp
   engine/transaction.cpp
   index/leaf_directory.cpp
@@ -68,6 +73,7 @@ add_library(saekin_storage STATIC
   recovery/copy.cpp
   recovery/cut.cpp
   recovery/data_folder.cpp
+  recovery/folder_image.cpp
   recovery/folder_space.cpp
   recovery/headroom.cpp
   recovery/index_rebuild.cpp
@@ -90,10 +96,12 @@ add_library(saekin_storage STATIC
   schema/page_key.cpp
   schema/page_options.cpp
   schema/page_query.cpp
+  schema/permit.cpp
   schema/rule_changes.cpp
   schema/rule_table.cpp
   schema/sort_keys.cpp
   schema/staging.cpp
+  schema/transition.cpp
   store.cpp
   table/item_layout.cpp
   table/memory_demand.cpp

@@ -30,8 +30,8 @@ Result check_conditions(const Document* found, const Write& write) {
 // One read of the item, and one conditional write.
 class Attempt {
  public:
-  Attempt(Store& store, const Key& key, const Edit& edit)
-      : store_(store), key_(key), edit_(edit), write_(edit.write) {}
+  Attempt(Store& store, const Key& key, const Edit& edit, const Permit* permit)
+      : store_(store), key_(key), edit_(edit), permit_(permit), write_(edit.write) {}
 
   Edited run() && {
     if (const Result result = read(); result.outcome != Outcome::ok) {
@@ -64,8 +64,10 @@ class Attempt {
   // Also makes the write conditional on what it has read.
   Result read() {
     std::optional<Document> stored;
-    if (const LockedItem item = store_.peek_with_tombstone(key_)) {
+    if (const LockedItem item = store_.peek_with_tombstone(key_, permit_)) {
       stored = Document::of(*item, store_.now());
+    } else if (const Refusal refusal = item.refusal()) {
+      return refuse(*refusal.cause);
     }
     const bool is_found = stored && (!stored->is_tombstone || edit_.sees_tombstone);
     const Result result = check_conditions(is_found ? &*stored : nullptr, write_);
@@ -136,7 +138,7 @@ class Attempt {
     write_.contents.xattrs = document_.xattrs;
     write_.contents.is_tombstone = edited_.is_tombstone;
     write_.attributes.known_json = document_.body.is_known_valid();
-    const Result result = store_.write(key_, write_);
+    const Result result = store_.write(key_, write_, permit_);
     const bool was_overtaken = result.outcome == Outcome::cas_differs ||
                                result.outcome == Outcome::exists ||
                                (result.outcome == Outcome::not_found && !result.refusal);
@@ -146,6 +148,7 @@ class Attempt {
   Store& store_;
   const Key& key_;
   const Edit& edit_;
+  const Permit* const permit_;
   Write write_;
   Document document_;
   Document before_;  // Only a macro needs this.
@@ -154,9 +157,9 @@ class Attempt {
 
 }  // namespace
 
-Edited edit_item(Store& store, const Key& key, const Edit& edit) {
+Edited edit_item(Store& store, const Key& key, const Edit& edit, const Permit* permit) {
   for (int attempt = 1;; ++attempt) {
-    Edited edited = Attempt(store, key, edit).run();
+    Edited edited = Attempt(store, key, edit, permit).run();
     if (edited.result.outcome != Outcome::contended || attempt == edit_attempts_max) {
       return edited;
     }

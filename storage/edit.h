@@ -51,6 +51,6 @@ struct [[nodiscard]] Edited {
 
 // JSON is never parsed under a lock, so an edit is a read followed by a compare-and-swap, and the
 // rules see an ordinary write. If other writes keep coming between the two, it returns `contended`.
-Edited edit_item(Store& store, const Key& key, const Edit& edit);
+Edited edit_item(Store& store, const Key& key, const Edit& edit, const Permit* permit = nullptr);
 
 }  // namespace saekin::storage

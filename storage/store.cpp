@@ -14,6 +14,8 @@
 #include "storage/engine/prefetcher.h"
 #include "storage/engine/reads.h"
 #include "storage/engine/removal.h"
+#include "storage/engine/rule_changer.h"
+#include "storage/schema/catalog.h"
 
 namespace saekin::storage {
 namespace {
@@ -23,12 +25,12 @@ Result change(Engine& engine, const Key& key, const auto& request) {
                            : run_command(engine, key, request);
 }
 
-Result write_to(Engine& engine, const Key& key, const Write& request) {
+Result write_to(Engine& engine, const Key& key, const Write& request, const Permit* permit) {
   if (!key.is_declared()) {
     return run_command(engine, key, request);
   }
-  return key.kind == KeyKind::batch ? run_batch(engine, key, request)
-                                    : change_declared(engine, key, request);
+  return key.kind == KeyKind::batch ? run_batch(engine, key, request, permit)
+                                    : change_declared(engine, key, request, permit);
 }
 
 }  // namespace
@@ -63,28 +65,39 @@ void Store::prefetch(std::span<const Key> keys) const {
 
 // The hot paths are flattened, because GCC otherwise stops inlining them as the program grows.
 // Their rare steps are marked `noinline`, which keeps the flattened code small.
-[[gnu::flatten]] LockedItem Store::get(const Key& key) {
-  return key.is_lookup() ? read_lookup(*engine_, key)
+[[gnu::flatten]] LockedItem Store::get(const Key& key, const Permit* permit) {
+  return key.is_lookup() ? read_lookup(*engine_, key, permit)
                          : get_item(*engine_, key, /*counts_as_read=*/true);
 }
 
-LockedItem Store::peek(const Key& key) {
-  return key.is_lookup() ? read_lookup(*engine_, key)
+LockedItem Store::peek(const Key& key, const Permit* permit) {
+  return key.is_lookup() ? read_lookup(*engine_, key, permit)
                          : get_item(*engine_, key, /*counts_as_read=*/false);
 }
 
-LockedItem Store::peek_with_tombstone(const Key& key) {
-  return key.is_lookup() ? read_lookup(*engine_, key) : get_item_or_tombstone(*engine_, key);
+LockedItem Store::peek_with_tombstone(const Key& key, const Permit* permit) {
+  return key.is_lookup() ? read_lookup(*engine_, key, permit)
+                         : get_item_or_tombstone(*engine_, key);
 }
 
-Fetched Store::fetch(const Key& key, const Fetch& request) {
-  return key.is_declared() ? fetch_declared(*engine_, key, request)
+Fetched Store::fetch(const Key& key, const Fetch& request, const Permit* permit) {
+  return key.is_declared() ? fetch_declared(*engine_, key, request, permit)
                            : fetch_item(*engine_, key, request);
 }
 
-[[gnu::flatten]] Result Store::write(const Key& key, const Write& request) {
+size_t Store::stored_value_bytes(const Key& key) {
+  Shard& shard = engine_->shards.shard_of(key);
+  const std::lock_guard lock(shard.mutex());
+  const Item* const item = shard.table().find(key);
+  const bool is_present =
+      item != nullptr && !shard.is_gone(*item, now()) && engine_->has_collection(key.collection);
+  return is_present ? item->value_bytes() : 0;
+}
+
+[[gnu::flatten]] Result Store::write(const Key& key, const Write& request, const Permit* permit) {
   const bool is_oversized = !fits(key, request.contents.value.size(), request.contents.flags);
-  Result result = is_oversized ? refuse_oversized(key, request) : write_to(*engine_, key, request);
+  Result result =
+      is_oversized ? refuse_oversized(key, request) : write_to(*engine_, key, request, permit);
   if (result.outcome == Outcome::no_memory) {
     remove_outdated(key, request);
   }
@@ -110,8 +123,9 @@ bool Store::fits(const Key& key, size_t value_bytes, uint32_t flags) const {
   return change(*engine_, key, request);
 }
 
-Result Store::remove(const Key& key, std::optional<uint64_t> cas) {
-  return change(*engine_, key, Remove{cas});
+Result Store::remove(const Key& key, std::optional<uint64_t> cas, const Permit* permit) {
+  return key.is_declared() ? change_declared(*engine_, key, Remove{cas}, permit)
+                           : run_command(*engine_, key, Remove{cas});
 }
 
 Result Store::invalidate(const Key& key, const Invalidate& request) {
@@ -145,12 +159,38 @@ uint64_t Store::draw_cas(const Key& key, uint64_t floor) {
   return shard.next_cas();
 }
 
-bool Store::walk(Cursor& cursor, const ItemVisitor& visit, CollectionId collection) {
+bool Store::walk(Cursor& cursor, const ItemVisitor& visit, std::optional<CollectionId> collection) {
   return engine_->shards.walk(cursor, [&](const Item& item) {
-    if (item.collection() == collection && !item.is_tombstone()) {
+    const bool is_wanted =
+        collection ? item.collection() == *collection : engine_->has_collection(item.collection());
+    if (is_wanted && !item.is_tombstone()) {
       visit(item);
     }
   });
+}
+
+RulesLock& Store::rules_lock() {
+  return engine_->rules_lock;
+}
+
+std::string Store::catalog() const {
+  return encode_catalog(engine_->rules.schema());
+}
+
+bool Store::has_applied_rules() const {
+  return engine_->rules.schema().applied_over.has_value();
+}
+
+std::optional<uint64_t> Store::change_rules(RuleChange change) {
+  return engine_->rule_changer->request(std::move(change));
+}
+
+RuleChangeStatus Store::rule_change_status() const {
+  return engine_->rule_changer->status();
+}
+
+bool Store::continue_rule_change() {
+  return engine_->rule_changer->step();
 }
 
 std::shared_ptr<const Collections> Store::collections() {
@@ -206,6 +246,7 @@ void Store::set_clock_offset(int64_t seconds) {
 }
 
 void Store::advance_clock(TimePoint now) {
+  const auto rules_lock = engine_->rules_lock.share();
   advance_engine_clock(*engine_, now);
 }
 

@@ -11,9 +11,12 @@
 #include <string_view>
 
 #include "storage/base/position.h"
+#include "storage/base/rules_lock.h"
 #include "storage/engine/config.h"
 #include "storage/engine/operations.h"
+#include "storage/engine/rule_change.h"
 #include "storage/memory/kept_quota.h"
+#include "storage/schema/permit.h"
 #include "storage/table/cursor.h"
 #include "storage/table/statistics.h"
 
@@ -27,6 +30,10 @@ struct Engine;
 //
 // The store reads no clock and starts no thread: its owner calls advance_clock() and sweep(). It
 // keeps its data in memory only, until a DataFolder is opened on it.
+//
+// If the rules may change, a thread must hold rules_lock() while it uses a Key or calls a member,
+// unless the member's comment says otherwise. The caller checks that a Permit allows the key that
+// it passes. The store checks the other keys that the operation reaches.
 class Store {
  public:
   explicit Store(const StoreConfig& config);
@@ -43,21 +50,24 @@ class Store {
   static constexpr size_t prefetch_batch_size = 32;
 
   // These four return the item with its shard locked. peek() does not count as a read.
-  LockedItem get(const Key& key);
-  LockedItem peek(const Key& key);
-  LockedItem peek_with_tombstone(const Key& key);
-  Fetched fetch(const Key& key, const Fetch& request);
+  LockedItem get(const Key& key, const Permit* permit = nullptr);
+  LockedItem peek(const Key& key, const Permit* permit = nullptr);
+  LockedItem peek_with_tombstone(const Key& key, const Permit* permit = nullptr);
+  Fetched fetch(const Key& key, const Fetch& request, const Permit* permit = nullptr);
+
+  // Returns the size of the key's stored value, or 0 if it has none. No statistic counts this.
+  size_t stored_value_bytes(const Key& key);
 
   // If a set of a cache item fails for its size or for lack of memory, the old item is removed,
   // unless eviction is off. A cache must not keep serving a value that a client has replaced.
   // A write to the key of a batch runs the batch.
-  Result write(const Key& key, const Write& request);
+  Result write(const Key& key, const Write& request, const Permit* permit = nullptr);
   // Whether an item is within the size limit. This takes no lock.
   bool fits(const Key& key, size_t value_bytes, uint32_t flags) const;
   // Answers as write() would, for a value so large that the caller has not kept it.
   Result refuse_oversized(const Key& key, const Write& request);
   Result count(const Key& key, const Count& request);
-  Result remove(const Key& key, std::optional<uint64_t> cas = {});
+  Result remove(const Key& key, std::optional<uint64_t> cas = {}, const Permit* permit = nullptr);
   Result invalidate(const Key& key, const Invalidate& request);
   Result unlock(const Key& key, uint64_t cas);
   // Call this if a value that was read is valid JSON. A later reader may then not have to check.
@@ -75,8 +85,20 @@ class Store {
 
   // Passes the next few hundred items, and visits those of the collection with their shard locked.
   // Returns false after the last. A walk visits no tombstone and no key twice, and visits every key
-  // that is present throughout.
-  bool walk(Cursor& cursor, const ItemVisitor& visit, CollectionId collection = default_collection);
+  // that is present throughout. With no collection, it visits the items of all.
+  bool walk(Cursor& cursor, const ItemVisitor& visit,
+            std::optional<CollectionId> collection = default_collection);
+
+  RulesLock& rules_lock();
+  // Returns the rules that are in effect, as the JSON that a data folder stores.
+  std::string catalog() const;
+  bool has_applied_rules() const;
+  // Queues a change and returns its id. Returns nothing while an earlier one is being built.
+  std::optional<uint64_t> change_rules(RuleChange change);
+  RuleChangeStatus rule_change_status() const;
+  // Takes one short step of a change of the rules. Returns false if there is nothing to do for now.
+  // The caller must not hold rules_lock().
+  bool continue_rule_change();
 
   std::shared_ptr<const Collections> collections();
   // These two take no lock. The second is where the journal has the last change to the collections.
@@ -99,6 +121,7 @@ class Store {
   // These two take no lock.
   UnixTime now() const;
   const Clock& clock() const;
+  // This takes rules_lock() itself.
   void advance_clock(TimePoint now);
   void set_clock_offset(int64_t seconds);
   // Takes one short step to free expired items, dropped collections, abandoned transactions, or
@@ -116,7 +139,7 @@ class Store {
   size_t memory_bytes_in_use() const;
   const KeptQuota& kept_quota() const;
   Statistics statistics() const;
-  // Returns the statistics of each rule, in the order of their declaration.
+  // Returns the statistics of each rule, including those that are not in effect.
   std::deque<RuleTally>& tallies();
 
   // A DataFolder loads and journals the store through this.

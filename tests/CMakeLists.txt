@@ -25,6 +25,7 @@ add_executable(unit_tests
   storage/orders/batch_test.cpp
   storage/orders/model_test.cpp
   storage/orders/references_test.cpp
+  storage/orders/rule_change_test.cpp
   storage/orders/views_test.cpp
   storage/recovery/compaction_test.cpp
   storage/recovery/crash_test.cpp
@@ -108,6 +109,7 @@ add_blackbox_test(differential_text)
 add_blackbox_test(disk_faults)
 add_blackbox_test(failover)
 add_blackbox_test(health)
+add_blackbox_test(inspection)
 add_blackbox_test(lifecycle threads)
 add_blackbox_test(limits)
 add_blackbox_test(linearizability threads)
@@ -118,6 +120,8 @@ add_blackbox_test(memcached_flags)
 add_blackbox_test(metrics threads)
 add_blackbox_test(orders threads)
 add_blackbox_test(resident_memory resident-memory)
+add_blackbox_test(rights)
+add_blackbox_test(rule_changes threads)
 add_blackbox_test(rules)
 add_blackbox_test(scans)
 add_blackbox_test(several_nodes other-programs)

@@ -43,6 +43,9 @@ enum class Command : uint8_t {
   lru_crawler,
   refresh_certs,
   shutdown,
+  dump,
+  backup,
+  rules,
   quit,
 };
 
@@ -88,7 +91,8 @@ struct Request {
   size_t bytes = 0;     // The number of input bytes that the request occupies.
   std::string_view key{};
   std::string_view data{};
-  std::string_view arguments{};  // A meta command's flags, or the words after stats or lru_crawler.
+  std::string_view
+      arguments{};  // A meta command's flags, or the words after a command such as stats.
   std::string_view error{};
 
   bool has_more_keys() const { return state.next == ParserState::Next::key; }

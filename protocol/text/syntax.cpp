@@ -13,8 +13,10 @@
 namespace saekin::protocol::text {
 namespace {
 
+using NamedCommand = std::pair<std::string_view, Command>;
+
 // The search is linear, so the most common commands come first.
-constexpr auto commands = std::to_array<std::pair<std::string_view, Command>>({
+constexpr auto commands = std::to_array<NamedCommand>({
     {"get", Command::get},
     {"set", Command::set},
     {"mg", Command::meta_get},
@@ -44,6 +46,9 @@ constexpr auto commands = std::to_array<std::pair<std::string_view, Command>>({
     {"lru_crawler", Command::lru_crawler},
     {"refresh_certs", Command::refresh_certs},
     {"shutdown", Command::shutdown},
+    {"dump", Command::dump},
+    {"backup", Command::backup},
+    {"rules", Command::rules},
 });
 
 constexpr size_t data_bytes_max = std::numeric_limits<int32_t>::max();
@@ -230,6 +235,19 @@ std::optional<size_t> read_meta_set(Request& request, std::string_view after_nam
   return check_length(request, bytes);
 }
 
+// Only `rules apply LENGTH` has data.
+std::optional<size_t> read_rules(Request& request, Words words) {
+  request.arguments = words.rest();
+  if (words.take() != "apply") {
+    return std::nullopt;
+  }
+  const std::optional<size_t> bytes = to_number<size_t>(words.take());
+  if (!bytes) {
+    refuse(request, errors::bad_format);
+  }
+  return check_length(request, bytes);
+}
+
 // An HTTP request marks the stream as broken, because a web page can make a browser send a POST to
 // any port with commands in the body.
 void read_unknown(Request& request, std::string_view line) {
@@ -249,6 +267,11 @@ Command command_named(std::string_view name) {
     }
   }
   return Command::unknown;
+}
+
+std::string_view name_of(Command command) {
+  const auto* const found = std::ranges::find(commands, command, &NamedCommand::second);
+  return found != commands.end() ? found->first : "unknown";
 }
 
 std::optional<size_t> read_line(std::string_view line, Request& request) {
@@ -296,6 +319,10 @@ std::optional<size_t> read_line(std::string_view line, Request& request) {
     case cache_memlimit:
       read_setting(request, words);
       break;
+    case rules:
+      return read_rules(request, words);
+    case dump:
+    case backup:
     case meta_noop:
     case version:
     case stats:

@@ -11,6 +11,7 @@
 namespace saekin::protocol::text {
 
 Command command_named(std::string_view name);
+std::string_view name_of(Command command);
 
 constexpr bool is_get(Command command) {
   return command >= Command::get && command <= Command::gats;

@@ -37,7 +37,8 @@ Cluster::Cluster(Parts parts)
           parts_.persistence, parts_.store, parts_.time, parts_.view,
           [this](std::optional<Position> cut_at) { end({.must_reload = true, .cut_at = cut_at}); }),
       clients_(parts_.persistence.gate(), parts_.workers),
-      node_({*this, etcd_, network_, log_, clients_}, protocol_config_of(parts_.options),
+      node_({*this, etcd_, network_, log_, clients_},
+            protocol_config_of(parts_.options, parts_.store.has_applied_rules()),
             parts_.membership_file.membership()) {
   parts_.membership_file.save(parts_.membership_file.membership());
 }

@@ -23,7 +23,6 @@ using namespace replication;  // NOLINT(google-build-using-namespace)
 
 constexpr std::chrono::seconds time_to_answer{2};
 constexpr const char* no_answer = "no answer";
-constexpr int swap_attempts_max = 10;
 
 // Sends one request to a node's peer port, and returns its reply.
 template <typename Reply>
@@ -151,21 +150,15 @@ void switch_over(const ClusterOptions& options, std::ostream& out) {
 
 void set_min_copies(const ClusterOptions& options, std::ostream& out) {
   EtcdClient etcd(options);
-  for (int attempts = 0; attempts < swap_attempts_max; ++attempts) {
-    const State state = *read_cluster(etcd, options).state;
+  read_cluster(etcd, options);
+  etcd.update([&](State& state) {
     if (options.new_min_copies > std::max(state.in_sync.size(), state.min_copies)) {
       throw std::runtime_error(fmt::format(
           "only {} nodes are in sync, so the cluster would stop serving", state.in_sync.size()));
     }
-    State next = state;
-    next.min_copies = options.new_min_copies;
-    ++next.version;
-    if (etcd.compare_and_swap(state, next).was_swapped) {
-      out << fmt::format("a write now needs {} of the nodes\n", next.min_copies);
-      return;
-    }
-  }
-  throw std::runtime_error("the cluster's state keeps changing; try again");
+    state.min_copies = options.new_min_copies;
+  });
+  out << fmt::format("a write now needs {} of the nodes\n", options.new_min_copies);
 }
 
 // The folder's lock shows that its node is stopped.
@@ -188,9 +181,10 @@ void force_leader(const Options& options, std::ostream& out) {
   membership.cluster_id = verification.history.terms().back().cluster_id;
   membership.is_doubtful = false;
 
-  const Config config = protocol_config_of(options);
+  const bool has_applied_rules = verification.catalog && verification.catalog->applied_over;
+  const Config config = protocol_config_of(options, has_applied_rules);
   const std::optional<State>& old = cluster.state;
-  if (!old && digest_of(verification.rules) != config.settings.rules_digest) {
+  if (!old && !has_applied_rules && digest_of(verification.rules) != config.settings.rules_digest) {
     throw std::runtime_error("give the --rules that the data folder was last started with");
   }
   State next = old.value_or(State{.cluster_id = membership.cluster_id,
@@ -207,6 +201,9 @@ void force_leader(const Options& options, std::ostream& out) {
     throw std::runtime_error(fmt::format(
         "give a term above {}, and above those that --check-data prints on the other nodes",
         highest));
+  }
+  if (has_applied_rules) {
+    next.settings.rules_digest = Settings::applied_rules;
   }
   ++next.version;
   next.term = next.settings_term = options.cluster.forced_term;

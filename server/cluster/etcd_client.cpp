@@ -98,6 +98,23 @@ EtcdClient::Contents EtcdClient::compare_and_swap(const std::optional<replicatio
   });
 }
 
+void EtcdClient::update(const std::function<void(replication::State&)>& change) {
+  constexpr int attempts_max = 10;
+  for (int attempts = 0; attempts < attempts_max; ++attempts) {
+    const std::optional<replication::State> state = read().state;
+    if (!state) {
+      throw std::runtime_error("etcd has no cluster of this name");
+    }
+    replication::State next = *state;
+    change(next);
+    ++next.version;
+    if (compare_and_swap(state, next).was_swapped) {
+      return;
+    }
+  }
+  throw std::runtime_error("the cluster's state keeps changing; try again");
+}
+
 void EtcdClient::register_node(const replication::NodeAddress& address) {
   call("kv/put", {{"key", in_base64(prefix_ + "nodes/" + address.node)},
                   {"value", in_base64(encode_address(address))}});

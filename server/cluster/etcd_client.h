@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ class EtcdClient {
   // Returns the contents after the swap. If this throws, the swap may still be applied later.
   Contents compare_and_swap(const std::optional<replication::State>& expected,
                             const replication::State& next);
+  // Reads the state, lets `change` edit it, and swaps it. It tries again if the state has changed.
+  void update(const std::function<void(replication::State&)>& change);
   void register_node(const replication::NodeAddress& address);
 
  private:

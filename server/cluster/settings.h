@@ -11,7 +11,12 @@ namespace saekin::server {
 // The rules are as describe_rules() gives them. Their order makes no difference.
 uint64_t digest_of(std::vector<std::string> rules);
 
-replication::Config protocol_config_of(const Options& options);
+// `has_applied_rules` says that the node has loaded rules that were applied to a running server.
+replication::Config protocol_config_of(const Options& options, bool has_applied_rules = false);
+
+// Tells etcd that the journal has the cluster's rules from now on. A leader does this before it
+// commits new rules. It blocks, and throws std::runtime_error if it fails.
+void note_applied_rules(const ClusterOptions& options);
 
 // Says what a node's load may do. A load under new rules rewrites the folder, so this first asks
 // etcd whether those are the cluster's.

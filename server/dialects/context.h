@@ -3,6 +3,8 @@
 #include "server/dialects/couchbase/bucket.h"
 #include "server/execute/counters.h"
 #include "server/execute/executor.h"
+#include "server/execute/request_watch.h"
+#include "server/execute/rule_requests.h"
 #include "server/execute/statistics.h"
 #include "server/security/credentials.h"
 #include "server/setup/options.h"
@@ -15,6 +17,8 @@ struct Services {
   Statistics& statistics;
   Credentials& credentials;
   Bucket& bucket;
+  RuleRequests& rule_requests;
+  Persistence* persistence = nullptr;           // This is null without a data folder.
   replication::ClusterView* cluster = nullptr;  // This is null on a single node.
 };
 
@@ -24,8 +28,21 @@ struct Context : Services {
   Context(const Services& services, storage::Store& store)
       : Services(services), executor(store, credentials, counters) {}
 
+  // Returns why the client may not have this group of statistics, or null.
+  const storage::Cause* cause_to_refuse_stats(std::string_view group) {
+    const bool is_reset = group == "reset";
+    if (!is_reset && !Statistics::shows_keys(group)) {
+      return nullptr;
+    }
+    if (!executor.may_administer(is_reset ? Duty::change : Duty::inspect)) {
+      return &storage::causes::administration_denied;
+    }
+    return is_reset || options.allows_listing ? nullptr : &storage::causes::listing_forbidden;
+  }
+
   Counters& counters = statistics.add_thread();
   Executor executor;
+  RequestWatch watch{options, statistics, executor, counters};
 };
 
 }  // namespace saekin::server

@@ -7,6 +7,8 @@
 #include <concepts>
 #include <cstddef>
 #include <new>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -23,6 +25,7 @@ concept Dialect = requires(D dialect, const typename D::Request& request, std::s
   // Parses one request. The second argument is the one before it, if that has not been run yet.
   { dialect.parse(input, &request, context.executor) } -> std::same_as<typename D::Request>;
   { D::key_of(request, context.executor) } -> std::same_as<storage::Key>;
+  { D::name_of(request) } -> std::same_as<std::string_view>;  // This is for the slow log.
   { D::bytes_of(request) } -> std::same_as<size_t>;
   { D::is_incomplete(request) } -> std::same_as<bool>;
   // Whether the next request can be parsed before this one has been run.
@@ -40,6 +43,9 @@ struct ParsedRequests {
   std::array<Request, size_max> requests;
   std::array<storage::Key, size_max> keys;
   size_t size = 0;
+  // The first `run_count` requests have run. Each mark is how much work the turn had done then.
+  size_t run_count = 0;
+  std::array<size_t, size_max + 1> marks;
 };
 
 // A login changes the limits on later requests, so nothing is parsed ahead until the client is in.
@@ -67,28 +73,72 @@ template <Dialect D>
   executor.prefetch({parsed.keys.data(), size});
 }
 
+// Runs the parsed requests, and moves `position` on. Returns the turn's result if it has ended.
+template <Dialect D>
+std::optional<Progress> run_parsed(D& dialect, size_t& position,
+                                   ParsedRequests<typename D::Request>& parsed, Context& context,
+                                   protocol::Buffer& output) {
+  const WorkBudget& budget = context.executor.budget();
+  size_t index = 0;
+  std::optional<Progress> ending;
+  parsed.marks[0] = position + output.size() + budget.spent();
+  for (; index < parsed.size && !ending; ++index) {
+    const auto& request = parsed.requests[index];
+    const bool is_turn_over = position >= input_bytes_per_turn ||
+                              output.size() >= output_bytes_per_turn || budget.is_spent();
+    if (is_turn_over && !D::is_incomplete(request)) {
+      ending = {position, Pause::turn_over};
+      break;
+    }
+    const Served served = dialect.run(request, parsed.keys[index], context, output);
+    position += served.bytes;
+    parsed.marks[index + 1] = position + output.size() + budget.spent();
+    if (served.pause) {
+      ending = {position, *served.pause, served.complaint};
+    }
+  }
+  const bool is_last_incomplete = index != 0 && D::is_incomplete(parsed.requests[index - 1]);
+  parsed.run_count = index - (is_last_incomplete ? 1 : 0);
+  return ending;
+}
+
+// Reading the clock for each request would cost too much, so the group's time is given to the
+// request that did the most work.
+template <Dialect D>
+[[gnu::noinline]] void note_slow_group(const ParsedRequests<typename D::Request>& parsed,
+                                       RequestWatch::Clock::duration time, RequestWatch& watch) {
+  const auto work_of = [&](size_t index) { return parsed.marks[index + 1] - parsed.marks[index]; };
+  size_t heaviest = 0;
+  for (size_t index = 1; index < parsed.run_count; ++index) {
+    heaviest = work_of(index) > work_of(heaviest) ? index : heaviest;
+  }
+  watch.note_slow(time, D::name_of(parsed.requests[heaviest]), parsed.keys[heaviest],
+                  parsed.run_count);
+}
+
 // Serves one turn, starting at `position` in the input. The result's consumed_bytes is where the
 // next request starts, which may be beyond the end of the input.
 template <Dialect D>
 Progress serve_requests(D& dialect, std::string_view input, size_t position,
                         ParsedRequests<typename D::Request>& parsed, Context& context,
                         protocol::Buffer& output) {
+  RequestWatch::Clock::time_point started_at = RequestWatch::Clock::now();
   while (position < input.size()) {
+    const bool is_watched = context.executor.principal().is_admitted;
     parse_ahead(dialect, input.substr(position), context.executor, parsed);
-    for (size_t index = 0; index < parsed.size; ++index) {
-      const auto& request = parsed.requests[index];
-      const bool is_turn_over = position >= input_bytes_per_turn ||
-                                output.size() >= output_bytes_per_turn ||
-                                context.executor.budget().is_spent();
-      if (is_turn_over && !D::is_incomplete(request)) {
-        return {position, Pause::turn_over};
-      }
-      const Served served = dialect.run(request, parsed.keys[index], context, output);
-      position += served.bytes;
-      if (served.pause) {
-        return {position, *served.pause, served.complaint};
+    const std::optional<Progress> ending = run_parsed(dialect, position, parsed, context, output);
+
+    const RequestWatch::Clock::time_point ended_at = RequestWatch::Clock::now();
+    if (is_watched && parsed.run_count != 0) {
+      context.watch.sample(std::span(parsed.keys).first(parsed.run_count));
+      if (context.watch.is_slow(ended_at - started_at)) {
+        note_slow_group<D>(parsed, ended_at - started_at, context.watch);
       }
     }
+    if (ending) {
+      return *ending;
+    }
+    started_at = ended_at;
   }
   return {position, Pause::needs_input};
 }

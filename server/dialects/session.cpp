@@ -8,7 +8,7 @@ namespace saekin::server {
 
 Progress Session::serve(std::string_view input, ParseSpace& space, Context& context,
                         protocol::Buffer& output, Access access) {
-  context.executor.begin_turn(principal_, access);
+  const std::unique_lock turn = context.executor.begin_turn(principal_, access);
   if (std::holds_alternative<std::monostate>(dialect_)) {
     const std::optional<bool> is_http = starts_as_http(input);
     if (!is_http) {
@@ -64,7 +64,7 @@ Progress Session::serve_dialect(std::string_view input, ParseSpace& space, Conte
   }
 
   auto& text = std::get<TextDialect>(dialect_);
-  if (text.continue_listing(context, output)) {
+  if (text.continue_reply(context, output)) {
     return {bytes_to_skip_, Pause::turn_over};
   }
   return serve_requests(text, input, bytes_to_skip_, space.text, context, output);

@@ -23,6 +23,9 @@ void check_against_rules(storage::Verification& verification, const Options& opt
                         .evict = options.evict,
                         .start_time = std::chrono::system_clock::now(),
                         .rules = options.rules});
+  if (storage::has_newer_rules(verification, store.engine())) {
+    store.engine().reset_rules(*verification.catalog);
+  }
   storage::load_folder(verification, options.data_dir, store.engine(), options.may_drop_rules, {});
 }
 

@@ -32,6 +32,7 @@ class Persistence {
   std::chrono::nanoseconds sync_time() const;
 
   storage::DataFolder& data() { return data_; }
+  std::atomic<size_t>& running_backups() { return running_backups_; }
   ReplyGate& gate() { return gate_; }
   Snapshotter& snapshotter() { return snapshotter_; }
   const storage::Journal& journal() { return data_.journal(); }
@@ -46,6 +47,7 @@ class Persistence {
   ReplyGate gate_;
   Snapshotter snapshotter_;
   std::atomic<replication::Time> sync_began_at_{};  // This is 0 between syncs.
+  std::atomic<size_t> running_backups_{0};
   std::jthread sync_thread_;
   std::jthread snapshot_thread_;
 };

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cassert>
 
-#include <spdlog/spdlog.h>
-
 #include "storage/base/causes.h"
 
 namespace saekin::server {
@@ -13,55 +11,54 @@ using storage::Key;
 using storage::LockedItem;
 using storage::Outcome;
 using storage::Result;
+using storage::Store;
 
-namespace {
-
-[[gnu::noinline]] Result refuse_change() {
-  return storage::refuse(storage::causes::read_only);
-}
-
-}  // namespace
-
-void Executor::begin_turn(Principal& principal, Access access) {
+std::unique_lock<std::mutex> Executor::begin_turn(Principal& principal, Access access) {
   access_ = access;
   principal_ = &principal;
+  permit_ = nullptr;
   budget_ = {};
   dependencies_ = {};
-}
-
-bool Executor::log_in(const std::optional<protocol::Login>& login) {
-  const bool accepted = login && credentials_.users()->accepts(login->user, login->password);
-  finish_login(accepted ? std::optional(login->user) : std::nullopt);
-  return accepted;
-}
-
-void Executor::finish_login(std::optional<std::string_view> user) {
-  budget_.charge_password_check();
-  counters_.add(Counter::auth_cmds);
-  if (user) {
-    *principal_ = {.is_admitted = true, .user = std::string(*user)};
-  } else {
-    log_out();
-    counters_.add(Counter::auth_errors);
-    spdlog::debug("a login failed");  // The name is left out, since it may be a misplaced password.
+  if (!principal.user.empty()) {
+    refresh_rights();
   }
+  return std::unique_lock(rules_mutex_);
 }
 
-void Executor::log_out() {
-  *principal_ = {.is_admitted = !credentials_.requires_login()};
+void Executor::depend_on_everything() {
+  if (syncs_every_change_) {
+    require_full_sync();
+  }
+  dependencies_.commit_through = ReplyGate::unlimited;
+}
+
+// These two come first, because their callers must see their definitions.
+LockedItem Executor::read_if_allowed(const Key& key, auto read) {
+  const storage::Cause* const cause = cause_to_refuse(key, /*changes=*/false);
+  LockedItem item = cause == nullptr ? read(admitted_store()) : LockedItem(*cause);
+  note_read(key, item);
+  return item;
+}
+
+Result Executor::change_if_allowed(const Key& key, auto change) {
+  const storage::Cause* const cause = cause_to_refuse(key, /*changes=*/true);
+  const Result result = cause == nullptr ? change(admitted_store()) : storage::refuse(*cause);
+  note_change(key, result);
+  return result;
 }
 
 // The two hottest paths are flattened, as they are in storage/store.cpp.
 [[gnu::flatten]] LockedItem Executor::get(const Key& key) {
-  LockedItem item = admitted_store().get(key);
-  note_read(key, item);
+  LockedItem item = read_if_allowed(key, [&](Store& store) { return store.get(key, permit_); });
   counters_.add(Counter::cmd_get);
   counters_.add(item ? Counter::get_hits : Counter::get_misses);
   return item;
 }
 
 [[gnu::flatten]] Result Executor::write(const Key& key, const storage::Write& request) {
-  const Result result = may_change() ? admitted_store().write(key, request) : refuse_change();
+  const storage::Cause* const cause = cause_to_refuse_write(key);
+  const Result result =
+      cause == nullptr ? admitted_store().write(key, request, permit_) : storage::refuse(*cause);
   note_change(key, result);
   count_write(request, result);
   if (key.kind == storage::KeyKind::batch) {
@@ -71,17 +68,15 @@ void Executor::log_out() {
 }
 
 LockedItem Executor::get_with_tombstone(const Key& key) {
-  LockedItem item = admitted_store().peek_with_tombstone(key);
-  note_read(key, item);
+  LockedItem item =
+      read_if_allowed(key, [&](Store& store) { return store.peek_with_tombstone(key, permit_); });
   counters_.add(Counter::cmd_get);
   counters_.add(item ? Counter::get_hits : Counter::get_misses);
   return item;
 }
 
 LockedItem Executor::peek(const Key& key) {
-  LockedItem item = admitted_store().peek(key);
-  note_read(key, item);
-  return item;
+  return read_if_allowed(key, [&](Store& store) { return store.peek(key, permit_); });
 }
 
 storage::Fetched Executor::touch(const Key& key, storage::UnixTime expiry, bool wants_value) {
@@ -112,12 +107,26 @@ storage::Fetched Executor::fetch(const Key& key, const storage::Fetch& request) 
 }
 
 bool Executor::walk(storage::Cursor& cursor, const storage::ItemVisitor& visit,
-                    storage::CollectionId collection) {
-  if (syncs_every_change_) {
+                    std::optional<storage::CollectionId> collection) {
+  depend_on_everything();
+  return admitted_store().walk(cursor, visit, collection);
+}
+
+std::string Executor::catalog() {
+  depend_on_everything();
+  budget_.spend_all();
+  return admitted_store().catalog();
+}
+
+// Rules that are reported as applied must survive a power cut.
+storage::RuleChangeStatus Executor::rule_change_status() {
+  storage::RuleChangeStatus status = admitted_store().rule_change_status();
+  if (status.state == storage::RuleChangeStatus::State::applied) {
+    depend_on_everything();
     require_full_sync();
   }
-  dependencies_.commit_through = ReplyGate::unlimited;
-  return admitted_store().walk(cursor, visit, collection);
+  budget_.spend_all();
+  return status;
 }
 
 // An SDK keeps a collection's id for ever, so it must not learn one that a crash could undo.
@@ -141,10 +150,11 @@ storage::CollectionFault Executor::change_collections(
 }
 
 storage::Edited Executor::edit(const Key& key, const storage::Edit& request) {
-  if (!may_change()) {
-    return {.result = refuse_change()};
+  if (const storage::Cause* const cause = cause_to_refuse(key, /*changes=*/true)) {
+    note_refusal({cause});
+    return {.result = storage::refuse(*cause)};
   }
-  storage::Edited edited = edit_item(admitted_store(), key, request);
+  storage::Edited edited = edit_item(admitted_store(), key, request, permit_);
   budget_.charge_json(edited.bytes_read * request.steps.size());
   note_change(key, edited.result);
   count_write(request.write, edited.result);
@@ -152,8 +162,9 @@ storage::Edited Executor::edit(const Key& key, const storage::Edit& request) {
 }
 
 Result Executor::refuse_oversized(const Key& key, const storage::Write& request) {
+  const storage::Cause* const cause = cause_to_refuse_write(key);
   const Result result =
-      may_change() ? admitted_store().refuse_oversized(key, request) : refuse_change();
+      cause == nullptr ? admitted_store().refuse_oversized(key, request) : storage::refuse(*cause);
   note_change(key, result);
   counters_.add(Counter::store_too_large);
   if (key.kind == storage::KeyKind::batch) {
@@ -163,8 +174,8 @@ Result Executor::refuse_oversized(const Key& key, const storage::Write& request)
 }
 
 Result Executor::count(const Key& key, const storage::Count& request) {
-  const Result result = may_change() ? admitted_store().count(key, request) : refuse_change();
-  note_change(key, result);
+  const Result result =
+      change_if_allowed(key, [&](Store& store) { return store.count(key, request); });
   const bool up = request.direction == storage::Direction::up;
   if (result.created) {
     counters_.add(Counter::total_items);
@@ -179,15 +190,15 @@ Result Executor::count(const Key& key, const storage::Count& request) {
 }
 
 Result Executor::remove(const Key& key, std::optional<uint64_t> cas) {
-  const Result result = may_change() ? admitted_store().remove(key, cas) : refuse_change();
-  note_change(key, result);
+  const Result result =
+      change_if_allowed(key, [&](Store& store) { return store.remove(key, cas, permit_); });
   count_delete(result.outcome);
   return result;
 }
 
 Result Executor::invalidate(const Key& key, const storage::Invalidate& request) {
-  const Result result = may_change() ? admitted_store().invalidate(key, request) : refuse_change();
-  note_change(key, result);
+  const Result result =
+      change_if_allowed(key, [&](Store& store) { return store.invalidate(key, request); });
   if (!request.attributes.stale || result.outcome != Outcome::ok) {
     count_delete(result.outcome);
   }
@@ -195,13 +206,15 @@ Result Executor::invalidate(const Key& key, const storage::Invalidate& request) 
 }
 
 Result Executor::unlock(const Key& key, uint64_t cas) {
-  const Result result = may_change() ? admitted_store().unlock(key, cas) : refuse_change();
-  depend_on(key);
-  return result;
+  return change_if_allowed(key, [&](Store& store) { return store.unlock(key, cas); });
 }
 
 Result Executor::flush(storage::UnixTime when) {
-  const Result result = may_change() ? admitted_store().flush(when) : refuse_change();
+  if (!may_administer(Duty::change)) {
+    return storage::refuse(storage::causes::administration_denied);
+  }
+  const Result result =
+      may_change() ? admitted_store().flush(when) : storage::refuse(storage::causes::read_only);
   dependencies_.has_written = true;
   if (syncs_every_change_) {
     require_full_sync();
@@ -228,11 +241,20 @@ storage::Store& Executor::admitted_store() const {
   return store_;
 }
 
+const storage::Cause* Executor::cause_to_refuse(const Key& key, bool changes) const {
+  return changes && !may_change() ? &storage::causes::read_only : denial_by(permit_, key, changes);
+}
+
+// A read-only user may send a batch, whose steps are checked one by one.
+const storage::Cause* Executor::cause_to_refuse_write(const Key& key) const {
+  return may_change() ? denial_by(permit_, key, /*changes=*/key.kind != storage::KeyKind::batch)
+                      : &storage::causes::read_only;
+}
+
 storage::Fetched Executor::fetch_if_allowed(const Key& key, const storage::Fetch& request) {
-  if (request.may_change() && !may_change()) {
-    return storage::Fetched::failure(refuse_change());
-  }
-  return admitted_store().fetch(key, request);
+  const storage::Cause* const cause = cause_to_refuse(key, request.may_change());
+  return cause == nullptr ? admitted_store().fetch(key, request, permit_)
+                          : storage::Fetched::failure(storage::refuse(*cause));
 }
 
 void Executor::depend_on(const Key& key) {
@@ -248,6 +270,9 @@ void Executor::depend_on(const Key& key) {
 
 void Executor::note_read(const Key& key, const LockedItem& item) {
   depend_on(key);
+  if (item.refusal()) {
+    note_refusal(item.refusal());
+  }
   if (key.is_paged() && item) {
     budget_.charge_page(item->value_bytes());
   }
@@ -261,12 +286,18 @@ void Executor::note_fetch(const Key& key, const storage::Fetch& request,
     budget_.charge_touch();
   }
   count_refusal(fetched.outcome);
+  if (fetched.refusal) {
+    note_refusal(fetched.refusal);
+  }
 }
 
 void Executor::note_change(const Key& key, const Result& result) {
   dependencies_.has_written = true;  // Even a miss can add to the journal.
   depend_on(key);
   budget_.charge_copy(result.value_bytes);
+  if (result.refusal) {
+    note_refusal(result.refusal);
+  }
   if (key.is_declared()) {
     budget_.charge_cascade(result.cascaded_keys);
     if (syncs_every_change_ && result.outcome == Outcome::conflict) {
@@ -305,6 +336,7 @@ void Executor::count_write(const storage::Write& request, const Result& result) 
     case Outcome::conflict:
       return counters_.add(Counter::batches_conflict);
     case Outcome::invalid:
+    case Outcome::denied:
       return counters_.add(Counter::batches_invalid);
     case Outcome::too_large:
       // The batch may have read or cascaded up to a limit before it failed.

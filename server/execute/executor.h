@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -17,9 +18,10 @@
 
 namespace saekin::server {
 
-// The only way from a dialect to the store. Each thread has one. For every operation it counts the
-// statistics, charges the turn's budget, and notes what the reply must wait for. storage/store.h
-// says what the operations do. They need a principal that is admitted.
+// The only way from a dialect to the store. Each thread has one. For every operation it checks
+// the client's rights, counts the statistics, charges the turn's budget, and notes what the reply
+// must wait for. storage/store.h says what the operations do. They need a principal that is
+// admitted.
 class Executor {
  public:
   // The range in which the memory limit can be set.
@@ -32,17 +34,21 @@ class Executor {
       : store_(store),
         credentials_(credentials),
         counters_(counters),
+        rules_mutex_(store.rules_lock().add_own_mutex()),
         syncs_every_change_(store.syncs_every_change()),
         is_replicated_(store.is_replicated()) {}
 
-  // Starts a turn of one client, with a full budget. `principal` must outlive the turn.
-  void begin_turn(Principal& principal, Access access);
+  // Starts a turn of one client, with a full budget. `principal` must outlive the turn. The turn
+  // lasts as long as the result, which keeps the rules from changing.
+  [[nodiscard]] std::unique_lock<std::mutex> begin_turn(Principal& principal, Access access);
   Access access() const { return access_; }
   const Principal& principal() const { return *principal_; }
   WorkBudget& budget() { return budget_; }
   const ReplyGate::Dependencies& dependencies() const { return dependencies_; }
   // Makes this turn's replies wait until the whole journal is synced, whatever --fsync says.
   void require_full_sync() { dependencies_.sync_through = ReplyGate::unlimited; }
+  // Makes them wait until the whole journal is as safe as an acknowledged write.
+  void depend_on_everything();
 
   // Checks a password, and admits the client or withdraws its admission. `login` is empty if the
   // attempt could not be parsed.
@@ -50,6 +56,9 @@ class Executor {
   // Does the same for a password that the dialect has checked. `user` is empty if it was wrong.
   void finish_login(std::optional<std::string_view> user);
   void log_out();
+  // If the answer is no, it counts as a denial. Of the members below, only flush() asks this
+  // itself.
+  bool may_administer(Duty duty);
 
   // These take no lock, and any client may cause them.
   storage::Key key(std::string_view bytes) const { return store_.key(bytes); }
@@ -70,7 +79,11 @@ class Executor {
   storage::Fetched touch(const storage::Key& key, storage::UnixTime expiry, bool wants_value);
   storage::Fetched fetch(const storage::Key& key, const storage::Fetch& request);
   bool walk(storage::Cursor& cursor, const storage::ItemVisitor& visit,
-            storage::CollectionId collection = storage::default_collection);
+            std::optional<storage::CollectionId> collection = storage::default_collection);
+  // This rises with every change to a key under the rules.
+  uint64_t declared_changes() const { return admitted_store().statistics().declared_changes; }
+  std::string catalog();
+  storage::RuleChangeStatus rule_change_status();
 
   // The result is valid until the next call.
   const storage::Collections& collections();
@@ -96,6 +109,12 @@ class Executor {
 
  private:
   storage::Store& admitted_store() const;
+  void refresh_rights();
+  const storage::Cause* cause_to_refuse(const storage::Key& key, bool changes) const;
+  const storage::Cause* cause_to_refuse_write(const storage::Key& key) const;
+  storage::LockedItem read_if_allowed(const storage::Key& key, auto read);
+  storage::Result change_if_allowed(const storage::Key& key, auto change);
+  void note_refusal(const storage::Refusal& refusal);
   storage::Fetched fetch_if_allowed(const storage::Key& key, const storage::Fetch& request);
   void depend_on(const storage::Key& key);
   void note_read(const storage::Key& key, const storage::LockedItem& item);
@@ -111,12 +130,15 @@ class Executor {
   storage::Store& store_;
   const Credentials& credentials_;
   Counters& counters_;
+  std::mutex& rules_mutex_;
   const bool syncs_every_change_;
   const bool is_replicated_;
   std::shared_ptr<const storage::Collections> collections_;
+  storage::UnixTime denial_logged_at_ = 0;
 
   // These belong to the present turn.
   Principal* principal_ = nullptr;
+  const storage::Permit* permit_ = nullptr;
   Access access_ = Access::full;
   WorkBudget budget_;
   ReplyGate::Dependencies dependencies_;

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+
+#include "server/security/rights.h"
+#include "storage/schema/permit.h"
 
 namespace saekin::server {
 
@@ -18,6 +22,15 @@ struct Principal {
   // The client has logged in, or the server needs no login. Until then it cannot reach the store.
   bool is_admitted = false;
   std::string user{};  // This is empty unless the server has checked a password.
+
+  std::shared_ptr<const Rights> rights{};  // This is null if the client may do everything.
+  storage::Permit permit{};                // This holds the rights, with the collections' ids.
+  // The two members above are as of these versions of the users and of the collections.
+  uint64_t users_version = 0;
+  uint64_t collections_version = 0;
 };
+
+// The two kinds of administration. A read-only administrator may only inspect.
+enum class Duty : uint8_t { inspect, change };
 
 }  // namespace saekin::server

@@ -136,7 +136,17 @@ std::optional<std::vector<Stat>> Statistics::report(std::string_view group) {
   if (group == "rules") {
     return rules();
   }
+  if (group == "collections") {
+    return collections();
+  }
+  if (group == "cluster") {
+    return members();
+  }
+  if (shows_keys(group)) {
+    return keys_of(group);
+  }
   if (group == "reset") {
+    slow_log_.clear();
     for (storage::RuleTally& rule : store_.tallies()) {
       rule.conflicts = 0;
       rule.refusals = 0;
@@ -172,6 +182,8 @@ std::vector<Stat> Statistics::general() const {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const storage::Statistics stored = store_since_reset();
+  const bool is_changing_rules =
+      store_.rule_change_status().state == storage::RuleChangeStatus::State::building;
   std::vector<Stat> stats{
       stat("pid", getpid()),
       stat("uptime", (std::chrono::steady_clock::now() - started_at_) / std::chrono::seconds(1)),
@@ -192,6 +204,7 @@ std::vector<Stat> Statistics::general() const {
       stat("bytes", stored.item_bytes),
       stat("limit_kept_bytes", store_.kept_quota().limit_bytes()),
       stat("kept_bytes", store_.kept_quota().used_bytes()),
+      stat("rule_change_in_progress", is_changing_rules ? 1 : 0),
       stat("curr_items", stored.items),
       stat("evictions", stored.evictions),
       stat("evicted_unfetched", stored.evicted_unfetched),
@@ -247,9 +260,52 @@ std::vector<Stat> Statistics::slabs() const {
 std::vector<Stat> Statistics::rules() const {
   std::vector<Stat> stats;
   for (const storage::RuleTally& rule : store_.tallies()) {
+    if (!rule.is_in_effect) {
+      continue;
+    }
     stats.push_back(stat("entries:" + rule.name, rule.entries.load()));
     stats.push_back(stat("conflicts:" + rule.name, rule.conflicts.load()));
     stats.push_back(stat("refusals:" + rule.name, rule.refusals.load()));
+    stats.push_back(stat("bytes:" + rule.name, rule.bytes()));
+    if (rule.quota_bytes != 0) {
+      stats.push_back(stat("quota:" + rule.name, rule.quota_bytes));
+    }
+  }
+  return stats;
+}
+
+// The default collection has no tally of its own, which spares plain keys the counting.
+std::vector<Stat> Statistics::collections() const {
+  const std::shared_ptr<const storage::Collections> collections = store_.collections();
+  const storage::Statistics stored = store_.statistics();
+  uint64_t default_items = stored.items;
+  uint64_t default_bytes = stored.item_bytes;
+  for (const storage::Collection& each : collections->all()) {
+    default_items -= std::min(default_items, each.tally->items.load());
+    default_bytes -= std::min(default_bytes, each.tally->bytes.load());
+  }
+  std::vector<Stat> stats;
+  for (const auto& [id, name, max_ttl, tally] : collections->all()) {
+    const bool is_default = id == storage::default_collection;
+    stats.push_back(stat("items:" + name.text(), is_default ? default_items : tally->items.load()));
+    stats.push_back(stat("bytes:" + name.text(), is_default ? default_bytes : tally->bytes.load()));
+  }
+  return stats;
+}
+
+std::vector<Stat> Statistics::members() const {
+  if (cluster_ == nullptr) {
+    return {};
+  }
+  const replication::ClusterView::Facts facts = cluster_->facts();
+  std::vector<Stat> stats;
+  for (const replication::NodeAddress& address : facts.nodes) {
+    const std::string& node = address.node;
+    const auto in_sync = std::ranges::count(facts.state.in_sync, node, &replication::Member::node);
+    stats.push_back(
+        stat(node + ":address", fmt::format("{}:{}", address.peer_host, address.peer_port)));
+    stats.push_back(stat(node + ":role", node == facts.state.leader ? "leader" : "follower"));
+    stats.push_back(stat(node + ":in_sync", in_sync));
   }
   return stats;
 }

@@ -13,7 +13,10 @@
 #include <vector>
 
 #include "server/execute/counters.h"
+#include "server/execute/hot_keys.h"
+#include "server/execute/large_keys.h"
 #include "server/execute/latency.h"
+#include "server/execute/slow_log.h"
 #include "server/replication/view.h"
 #include "server/setup/options.h"
 #include "storage/store.h"
@@ -48,9 +51,18 @@ class Statistics {
   Counters& add_thread();
   LatencyRecorder& add_latency_recorder();
   Gauges& gauges() { return gauges_; }
+  SlowLog& slow_log() { return slow_log_; }
+  HotKeys& hot_keys() { return hot_keys_; }
+  LargeKeys& large_keys() { return large_keys_; }
+  storage::RulesLock& rules_lock() { return store_.rules_lock(); }
+
+  // Whether the group has keys, which only an administrator may see.
+  static bool shows_keys(std::string_view group) {
+    return group == "slowlog" || group == "hotkeys" || group == "largekeys";
+  }
 
   // Returns the statistics of a group, or nothing if there is no such group. The empty name is the
-  // general group. The name "reset" sets the counts to zero.
+  // general group. The name "reset" sets the counts to zero. The caller holds the rules lock.
   std::optional<std::vector<Stat>> report(std::string_view group);
   Latencies latencies();
 
@@ -64,7 +76,10 @@ class Statistics {
   std::vector<Stat> items() const;
   std::vector<Stat> slabs() const;
   std::vector<Stat> rules() const;
+  std::vector<Stat> collections() const;
+  std::vector<Stat> members() const;
   std::vector<Stat> settings() const;
+  std::vector<Stat> keys_of(std::string_view group);
 
   const Options& options_;
   storage::Store& store_;
@@ -72,6 +87,9 @@ class Statistics {
   const replication::ClusterView* const cluster_;
   const std::chrono::steady_clock::time_point started_at_ = std::chrono::steady_clock::now();
   Gauges gauges_;
+  SlowLog slow_log_;
+  HotKeys hot_keys_;
+  LargeKeys large_keys_{store_};
 
   std::mutex mutex_;  // This guards the members below.
   std::deque<Counters> threads_;

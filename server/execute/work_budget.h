@@ -10,6 +10,7 @@ namespace saekin::server {
 // The unit is about the time to copy one byte, so a whole budget is about a millisecond or less.
 class WorkBudget {
  public:
+  size_t spent() const { return spent_; }
   bool is_spent() const { return spent_ >= units_per_turn; }
 
   void charge_copy(size_t bytes) { spent_ += bytes; }

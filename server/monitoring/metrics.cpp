@@ -107,6 +107,15 @@ std::vector<Definition> general_definitions() {
        "outcome"},
       {counter, "login_failures_total", "Logins that failed", {{"auth_errors"}}},
       {counter,
+       "permission_denials_total",
+       "Requests beyond a user's rights",
+       {{"permission_denials"}}},
+      {counter, "slow_requests_total", "Entries added to the slow log", {{"slow_requests"}}},
+      {gauge,
+       "rule_change_in_progress",
+       "1 while new rules are being built",
+       {{"rule_change_in_progress"}}},
+      {counter,
        "network_bytes_total",
        "Bytes of requests and replies",
        {{"bytes_read", "in"}, {"bytes_written", "out"}},
@@ -170,15 +179,36 @@ std::vector<Definition> cluster_definitions() {
   };
 }
 
-// Adds one series for each rule to `definition`. The statistics are named KIND:RULE.
-Definition by_rule(Definition definition, std::string_view kind, const std::vector<Stat>& stats) {
-  definition.label = "rule";
+// Adds one series to `definition` for each statistic that is named KIND:NAME.
+Definition by_name(const std::string& label, std::string_view kind, const std::vector<Stat>& stats,
+                   Definition definition) {
+  definition.label = label;
   for (const Stat& stat : stats) {
     if (stat.name.starts_with(kind)) {
-      definition.series.push_back({stat.name, stat.name.substr(kind.size())});
+      definition.series.push_back({label + ' ' + stat.name, stat.name.substr(kind.size())});
     }
   }
   return definition;
+}
+
+std::vector<Definition> named_definitions(const std::vector<Stat>& rules,
+                                          const std::vector<Stat>& collections) {
+  return {
+      by_name("rule", "entries:", rules,
+              {gauge, "rule_entries", "Keys or index entries under a rule"}),
+      by_name("rule", "conflicts:", rules,
+              {counter, "rule_conflicts_total", "Writes in conflict with a rule"}),
+      by_name("rule", "refusals:", rules,
+              {counter, "rule_refusals_total", "Other refusals by a rule"}),
+      by_name("rule", "bytes:", rules,
+              {gauge, "rule_bytes", "What a rule's items or entries take"}),
+      by_name("rule", "quota:", rules,
+              {gauge, "rule_quota_bytes", "The quota of a record or a kept prefix"}),
+      by_name("collection", "items:", collections,
+              {gauge, "collection_items", "Items in a collection"}),
+      by_name("collection", "bytes:", collections,
+              {gauge, "collection_bytes", "What a collection's items take"}),
+  };
 }
 
 // A series is omitted if the server does not report its statistic.
@@ -217,13 +247,19 @@ MetricFamily histogram_of(const Latencies& latencies) {
 }  // namespace
 
 std::vector<MetricFamily> Metrics::Collect() const {
-  const std::vector<Stat> rules = statistics_.report("rules").value();
   std::map<std::string, std::string> values;
-  for (const auto& group : {*statistics_.report(""), *statistics_.report("slabs"), rules}) {
-    for (const auto& [name, value] : group) {
-      values[name] = value;
+  const auto read = [&](std::string_view group, const std::string& heading) {
+    const auto rules_lock = statistics_.rules_lock().share();
+    std::vector<Stat> stats = statistics_.report(group).value();
+    for (const auto& [name, value] : stats) {
+      values[heading + name] = value;
     }
-  }
+    return stats;
+  };
+  read("", "");
+  read("slabs", "");
+  const std::vector<Stat> rules = read("rules", "rule ");
+  const std::vector<Stat> collections = read("collections", "collection ");
   values["one"] = "1";
   // memcached's statistics do not include these totals.
   for (const std::string command : {"delete", "incr", "decr"}) {
@@ -239,13 +275,9 @@ std::vector<MetricFamily> Metrics::Collect() const {
 
   std::vector<Definition> definitions = general_definitions();
   std::ranges::move(cluster_definitions(), std::back_inserter(definitions));
-  definitions.insert(
-      definitions.end(),
-      {{gauge, "build_info", "Always 1", {{"one", std::string(saekin_version)}}, "version"},
-       by_rule({gauge, "rule_entries", "Keys or index entries under a rule"}, "entries:", rules),
-       by_rule({counter, "rule_conflicts_total", "Writes in conflict with a rule"},
-               "conflicts:", rules),
-       by_rule({counter, "rule_refusals_total", "Other refusals by a rule"}, "refusals:", rules)});
+  definitions.push_back(
+      {gauge, "build_info", "Always 1", {{"one", std::string(saekin_version)}}, "version"});
+  std::ranges::move(named_definitions(rules, collections), std::back_inserter(definitions));
 
   std::vector<MetricFamily> families{histogram_of(statistics_.latencies())};
   for (const Definition& definition : definitions) {

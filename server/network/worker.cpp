@@ -18,6 +18,7 @@ namespace {
 
 // A step cleans at most one 64 KiB segment, so each worker searches up to 256 MiB a second.
 constexpr size_t steps_per_sweep_max = 4096;
+constexpr std::chrono::milliseconds rule_change_time_max{1};
 
 // Keeping its output buffer spares a thread an allocation for each large reply. The threads share
 // one allowance, so that a machine with many cores stays within the same bound.
@@ -60,6 +61,15 @@ void Worker::tick() {
     ticked_at_ = replication::Time();
     check_timeouts();
     start_sweep();
+  });
+}
+
+void Worker::work_on_rules() {
+  asio::post(io_, [this] {
+    if (!changed_rules_at_) {
+      changed_rules_at_ = std::chrono::steady_clock::now();
+      continue_rule_change();
+    }
   });
 }
 
@@ -171,10 +181,32 @@ void Worker::start_sweep() {
 }
 
 void Worker::continue_sweep() {
-  if (--sweep_steps_left_ != 0 && !stopping_ && store_.sweep()) {
+  if (--sweep_steps_left_ != 0 && !stopping_ && sweep()) {
     asio::post(io_, [this] { continue_sweep(); });
   } else {
     sweep_steps_left_ = 0;
+  }
+}
+
+bool Worker::sweep() {
+  const auto rules_lock = store_.rules_lock().share();
+  return store_.sweep();
+}
+
+// The steps take a quarter as long as the clients' turns have just taken. A change therefore delays
+// replies by about that share, however busy the thread is.
+void Worker::continue_rule_change() {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  const Clock::time_point end =
+      start + std::min<Clock::duration>((start - *changed_rules_at_) / 4, rule_change_time_max);
+  bool has_more = !stopping_ && store_.continue_rule_change();
+  while (has_more && Clock::now() < end) {
+    has_more = store_.continue_rule_change();
+  }
+  changed_rules_at_ = has_more ? std::optional(Clock::now()) : std::nullopt;
+  if (has_more) {
+    asio::post(io_, [this] { continue_rule_change(); });
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <thread>
@@ -29,6 +30,8 @@ class Worker {
   // Call this each second. It closes the connections that have timed out, and frees expired items
   // in short steps between the connections' turns.
   void tick();
+  // Does any work that a change of the rules needs, in short steps between the turns.
+  void work_on_rules();
   void stop();
 
   // The rest are for a cluster's node.
@@ -48,10 +51,14 @@ class Worker {
   void check_timeouts();
   void start_sweep();
   void continue_sweep();
+  bool sweep();
+  void continue_rule_change();
 
   storage::Store& store_;
   Workspace workspace_;
   size_t sweep_steps_left_ = 0;
+  // This is when the last steps ended. It is empty unless the rules are being changed.
+  std::optional<std::chrono::steady_clock::time_point> changed_rules_at_;
   bool stopping_ = false;
   std::atomic<replication::Time> ticked_at_{};  // This is 0 unless a tick is waiting.
   // Its handlers own the connections, so it must be destroyed before workspace_.

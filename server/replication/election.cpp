@@ -145,7 +145,7 @@ void Election::stand() {
   }
   proposed_term_ = ++next.term;
   // New rules can turn cache items into kept items, and each node has evicted different ones.
-  if (std::exchange(next.settings, self_.config.settings) != self_.config.settings) {
+  if (const Settings own = self_.settings_in(next); std::exchange(next.settings, own) != own) {
     next.settings_term = next.term;
     next.in_sync.clear();
   }

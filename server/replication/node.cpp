@@ -42,7 +42,7 @@ void Node::tick() {
     election_->tick();
     const bool may_follow =
         !election_->is_standing() || !self_.enforces(SafetyRule::candidate_acknowledges_nobody);
-    if (may_follow && self_.state().settings == self_.config.settings) {
+    if (may_follow && self_.state().settings == self_.settings_in(self_.state())) {
       follower_->tick();
     }
   }
@@ -158,6 +158,7 @@ Time Node::poll_interval() const {
 
 void Node::on_new_state(const std::optional<State>& before) {
   const State& state = self_.state();
+  self_.is_changing_settings &= state.settings != self_.config.settings;
   if (self_.membership.cluster_id == 0) {
     self_.membership.cluster_id = state.cluster_id;
     self_.save();
@@ -203,13 +204,14 @@ std::string Node::mismatch_with(const State& state) {
            ", which this saekin cannot replicate";
   }
   const bool is_stale = self_.keeper.state() && state.version < self_.state().version;
-  if (state.settings == self_.config.settings || is_stale) {
+  const Settings own = self_.settings_in(state);
+  if (state.settings == own || is_stale) {
     return "";
   }
-  if (self_.config.changes_settings) {
+  if (self_.is_changing_settings) {
     return is_member ? "" : "--change-rules needs a stopped cluster, and a node that is in sync";
   }
-  return "this node's " + difference_between(self_.config.settings, state.settings) +
+  return "this node's " + difference_between(own, state.settings) +
          " the same as the cluster's. To change the cluster's, stop all nodes and start one that "
          "is in sync with --change-rules";
 }

@@ -37,9 +37,18 @@ struct Self : Ports {
   const State& state() const { return *keeper.state(); }
   Time timeout() const { return keeper.state() ? state().timeout : config.timeout; }
   bool enforces(SafetyRule rule) const { return rule != config.omitted_rule; }
+  // Returns the node's own settings, as they count in a cluster that has this state.
+  Settings settings_in(const State& cluster) const {
+    Settings own = config.settings;
+    if (cluster.settings.rules_digest == Settings::applied_rules && !is_changing_settings) {
+      own.rules_digest = Settings::applied_rules;
+    }
+    return own;
+  }
   void save() { host.save(membership); }
 
   const Config config;
+  bool is_changing_settings = config.changes_settings;  // This ends once the cluster has them.
   Membership membership;
   StateKeeper keeper{host, etcd};
 };

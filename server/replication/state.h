@@ -34,6 +34,10 @@ struct Member {
 
 // Every node must have the same of these, or it could not apply what the leader commits.
 struct Settings {
+  // The digest has this value once the rules have been changed on the running cluster. The journal
+  // then has the rules, and no node's file counts.
+  static constexpr uint64_t applied_rules = UINT64_MAX;
+
   uint64_t rules_digest = 0;
   uint64_t item_bytes_max = 0;
   bool evicts = true;

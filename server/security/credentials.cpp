@@ -53,8 +53,10 @@ bool Credentials::reload_peer_certificates() {
 }
 
 bool Credentials::reload_users() {
-  return reload("users", mutex_, users_,
-                [this] { return std::make_shared<Users>(login_options_); });
+  const bool is_reloaded =
+      reload("users", mutex_, users_, [this] { return std::make_shared<Users>(login_options_); });
+  ++users_version_;
+  return is_reloaded;
 }
 
 bool Credentials::reload_certificates() {

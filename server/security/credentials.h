@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 
@@ -17,12 +19,14 @@ class Credentials {
 
   bool requires_login() const { return login_options_.is_required(); }
   std::shared_ptr<const Users> users() const;
+  // This rises after each reload of the users. It takes no lock.
+  uint64_t users_version() const { return users_version_; }
   TlsContext tls_context() const;
   // This is null unless the nodes of a cluster use TLS.
   TlsContext peer_tls_context() const;
 
   // These functions read the files again and log the result. If a file is invalid, they keep the
-  // old contents and return false. Existing connections are not affected.
+  // old contents and return false. Existing connections stay open.
   bool reload_users();
   bool reload_certificates();
   bool reload_peer_certificates();
@@ -31,6 +35,7 @@ class Credentials {
   const LoginOptions login_options_;
   const TlsOptions tls_options_;
   const ClusterOptions cluster_options_;
+  std::atomic<uint64_t> users_version_{1};
 
   mutable std::mutex mutex_;  // This guards the members below.
   std::shared_ptr<const Users> users_;

@@ -43,8 +43,17 @@ Users::Users(const LoginOptions& options) {
     const std::string_view password = without_line_end(options.password);
     if (user != options.user || password != options.password) {
       add("SAEKIN_USER and SAEKIN_PASSWORD", user, password);
+      aliases_.emplace_back(options.user, user);
     }
   }
+  if (!options.rights_file.empty()) {
+    add_rights(options.rights_file);
+  }
+}
+
+std::shared_ptr<const Rights> Users::rights_of(const std::string& name) const {
+  const auto found = rights_.find(name);
+  return found != rights_.end() ? found->second : nullptr;
 }
 
 bool Users::accepts(std::string_view name, std::string_view password) const {
@@ -80,6 +89,7 @@ void Users::add(std::string_view origin, std::string_view name, std::string_view
   check_length(origin, "name", name.size(), name_bytes_max);
   check_length(origin, "password", password.size(), password_bytes_max);
   digests_.insert(digest_of(name, password));
+  names_.emplace(name);
   passwords_.emplace(name, Password{std::string(password)});
 }
 
@@ -100,7 +110,31 @@ void Users::add_file(const std::string& path, bool names_may_have_hosts) {
     // memcached's SASL library adds the server's host name to the name that a client sends.
     if (names_may_have_hosts && name.find('@', 1) != std::string_view::npos) {
       add(origin, name.substr(0, name.rfind('@')), password);
+      aliases_.emplace_back(name, name.substr(0, name.rfind('@')));
     }
+  }
+}
+
+// A misspelt name is refused, because the real user would have every right.
+void Users::add_rights(const std::string& path) {
+  for (const Rights& rights : read_rights_file(path)) {
+    if (!has(rights.user)) {
+      throw std::runtime_error(rights.origin + ": no user has this name; letter case matters");
+    }
+    if (!rights_.emplace(rights.user, std::make_shared<Rights>(rights)).second) {
+      throw std::runtime_error(rights.origin + ": this user is listed twice");
+    }
+  }
+  const auto pass_on = [this](const std::string& from, const std::string& to) {
+    if (const std::shared_ptr<const Rights> rights = rights_of(from)) {
+      rights_.emplace(to, rights);
+    }
+  };
+  for (const auto& [full_name, short_name] : aliases_) {
+    pass_on(short_name, full_name);
+  }
+  for (const auto& [full_name, short_name] : aliases_) {
+    pass_on(full_name, short_name);
   }
 }
 

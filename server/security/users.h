@@ -3,12 +3,14 @@
 #include <array>
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "server/security/rights.h"
 #include "server/security/scram.h"
 #include "server/setup/options.h"
 
@@ -32,6 +34,10 @@ class Users {
   // call for each name and hash is slow.
   std::vector<ScramKeys> scram_keys(const std::string& name, ScramHash hash) const;
 
+  bool has(const std::string& name) const { return names_.contains(name); }
+  // Returns null for a user who may do everything.
+  std::shared_ptr<const Rights> rights_of(const std::string& name) const;
+
  private:
   using Digest = std::array<unsigned char, 32>;
 
@@ -45,9 +51,14 @@ class Users {
   Digest digest_of(std::string_view name, std::string_view password) const;
   void add(std::string_view origin, std::string_view name, std::string_view password);
   void add_file(const std::string& path, bool names_may_have_hosts);
+  void add_rights(const std::string& path);
 
   Digest salt_{};
   std::set<Digest> digests_;
+  std::set<std::string> names_;
+  // Each pair holds two names under which one user can log in.
+  std::vector<std::pair<std::string, std::string>> aliases_;
+  std::map<std::string, std::shared_ptr<const Rights>> rights_;
   mutable std::mutex passwords_mutex_;
   mutable std::multimap<std::string, Password> passwords_;
 };

@@ -57,7 +57,7 @@ std::vector<Setting> read_environment(const Environment& environment,
     if (option == nullptr) {
       unknown.push_back(name);
     } else if (!trim(value).empty() || option->name == "auth-file" ||
-               option->name == "enable-sasl") {
+               option->name == "enable-sasl" || option->name == "rights") {
       settings.push_back({option, std::string(trim(value)), name});
     }
   }
@@ -80,6 +80,9 @@ void read_login(const Environment& environment, LoginOptions& login) {
   if (is_given && (login.user.empty() || login.password.empty())) {
     throw std::runtime_error(
         "SAEKIN_USER and SAEKIN_PASSWORD go together, and neither may be empty");
+  }
+  if (!login.rights_file.empty() && !login.is_required()) {
+    throw std::runtime_error("--rights needs users: give -Y FILE");
   }
   if (login.sasl) {
     login.sasl_file = value_of(environment, "MEMCACHED_SASL_PWDB");

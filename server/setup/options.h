@@ -39,6 +39,7 @@ struct LoginOptions {
   std::string sasl_file{};  // User names in this file may end in @HOST.
   std::string user{};
   std::string password{};
+  std::string rights_file{};
 
   bool is_required() const { return sasl || !users_file.empty() || !user.empty(); }
 };
@@ -173,6 +174,7 @@ struct Options {
   std::string port_file;
   bool core_dumps = false;
   size_t verbosity = 0;
+  std::chrono::microseconds slow_request_time{1000};
   LogFormat log_format = LogFormat::text;
   MetricsOptions metrics;
 

@@ -37,6 +37,15 @@ std::string collection_of(const Section& section) {
   return name->get();
 }
 
+size_t quota_of(const Section& section) {
+  const TomlText* const quota = section.find<std::string>("quota", R"(a size, such as "100m")");
+  try {
+    return quota != nullptr ? parse_quota(quota->get()) : 0;
+  } catch (const std::invalid_argument& error) {
+    fail_at(quota->source(), error.what());
+  }
+}
+
 storage::SequenceSchema read_sequence(const toml::table& table, ClaimsByCollection& claims) {
   const Section section(table, "[[sequence]]", {"key", "start", "collection"});
   const std::string collection = collection_of(section);
@@ -54,7 +63,8 @@ storage::SequenceSchema read_sequence(const toml::table& table, ClaimsByCollecti
 storage::RecordSchema read_record(const Section& section, ClaimsByCollection& all_claims) {
   storage::RecordSchema record{.prefix = "",
                                .has_digit_ids = section.chooses("id", "digits", "text"),
-                               .collection = collection_of(section)};
+                               .collection = collection_of(section),
+                               .quota_bytes = quota_of(section)};
   KeyClaims& claims = all_claims.in(record.collection);
   const TomlText* const prefix =
       record.collection.empty() ? &section.text("prefix") : section.find_text("prefix");
@@ -91,8 +101,8 @@ void read_records(const Section& top, Schema& rules, ClaimsByCollection& claims)
   for (const toml::table* const table : top.elements<toml::table>("record", "written [[record]]")) {
     sections.push_back({*table,
                         "[[record]]",
-                        {"prefix", "collection", "name", "id", "children", "index", "reference",
-                         "view", "total"}});
+                        {"prefix", "collection", "name", "id", "children", "quota", "index",
+                         "reference", "view", "total"}});
     rules.records.push_back(read_record(sections.back(), claims));
   }
   for (size_t number = 0; number < sections.size(); ++number) {
@@ -100,11 +110,23 @@ void read_records(const Section& top, Schema& rules, ClaimsByCollection& claims)
   }
 }
 
-toml::table parse_toml(const std::string& path) {
-  try {
-    return toml::parse(read_text(path), std::string_view(path));
-  } catch (const toml::parse_error& error) {
-    fail_at(error.source(), error.description());
+// An element of `keep` is a prefix, or a table that gives it a quota.
+void read_kept_prefixes(const Section& top, Schema& rules, KeyClaims& claims) {
+  constexpr std::string_view form = R"(a list, such as ["a::", {prefix = "b::", quota = "100m"}])";
+  const toml::array* const list = top.find<toml::array>("keep", form);
+  for (size_t index = 0; list != nullptr && index < list->size(); ++index) {
+    const toml::node& element = (*list)[index];
+    if (const TomlText* const prefix = element.as_string()) {
+      rules.keep.push_back(claims.add_prefix(*prefix));
+    } else if (const toml::table* const table = element.as_table()) {
+      const Section section(*table, "an element of keep", {"prefix", "quota"});
+      rules.keep.push_back(claims.add_prefix(section.text("prefix")));
+      if (const size_t quota_bytes = quota_of(section); quota_bytes != 0) {
+        rules.keep_quotas[rules.keep.back()] = quota_bytes;
+      }
+    } else {
+      fail_at(element.source(), fmt::format("keep must be {}", form));
+    }
   }
 }
 
@@ -125,13 +147,15 @@ size_t count_indexes(const Schema& rules, auto has_role) {
 }  // namespace
 
 Schema read_rules_file(const std::string& path) {
-  const toml::table file = parse_toml(path);
+  return parse_rules(read_file(path), path);
+}
+
+Schema parse_rules(std::string_view contents, const std::string& name) {
+  const toml::table file = parse_toml(text_in(contents, name), name);
   const Section top(file, "the top of the file", {"keep", "batches", "sequence", "record"});
   ClaimsByCollection claims;
   Schema rules;
-  for (const auto* prefix : top.elements<std::string>("keep", R"(a list, such as ["a::"])")) {
-    rules.keep.push_back(claims.in("").add_prefix(*prefix));
-  }
+  read_kept_prefixes(top, rules, claims.in(""));
   if (const TomlText* const prefix = top.find_text("batches")) {
     rules.batches = claims.in("").add_prefix(*prefix);
   }
@@ -140,7 +164,7 @@ Schema read_rules_file(const std::string& path) {
   }
   read_records(top, rules, claims);
   if (rules.empty()) {
-    throw std::runtime_error(path + " declares no rule");
+    throw std::runtime_error(name + " declares no rule");
   }
   return rules;
 }

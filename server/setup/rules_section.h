@@ -19,8 +19,17 @@ using TomlText = toml::value<std::string>;
   throw std::runtime_error(fmt::format("{}:{}: {}", *where.path, where.begin.line, cause));
 }
 
-// One TOML table of the rules file. Every member throws std::runtime_error, with the line, if the
-// table has a mistake.
+// `text` is the contents of the file at `path`.
+inline toml::table parse_toml(std::string_view text, const std::string& path) {
+  try {
+    return toml::parse(text, std::string_view(path));
+  } catch (const toml::parse_error& error) {
+    fail_at(error.source(), error.description());
+  }
+}
+
+// One TOML table of the rules file or the rights file. Every member throws std::runtime_error, with
+// the line, if the table has a mistake.
 class Section {
  public:
   Section(const toml::table& table, std::string_view title,

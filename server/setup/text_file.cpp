@@ -17,23 +17,7 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
-std::string read_file(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string contents(text_file_bytes_max + 1, '\0');
-  file.read(contents.data(), static_cast<std::streamsize>(contents.size()));
-  if (file.good()) {
-    throw std::runtime_error(fmt::format("{} is larger than {} bytes", path, text_file_bytes_max));
-  }
-  if (!file.eof()) {
-    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  }
-  contents.resize(static_cast<size_t>(file.gcount()));
-  return contents;
-}
-
-std::vector<std::string> split_lines(const std::string& path) {
-  const std::string contents = read_file(path);
-  std::string_view rest = contents;
+std::vector<std::string> split_lines(std::string_view rest, const std::string& path) {
   rest.remove_prefix(rest.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 
   std::vector<std::string> lines;
@@ -51,14 +35,35 @@ std::vector<std::string> split_lines(const std::string& path) {
 
 }  // namespace
 
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string contents(text_file_bytes_max + 1, '\0');
+  file.read(contents.data(), static_cast<std::streamsize>(contents.size()));
+  if (file.good()) {
+    throw std::runtime_error(fmt::format("{} is larger than {} bytes", path, text_file_bytes_max));
+  }
+  if (!file.eof()) {
+    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+  }
+  contents.resize(static_cast<size_t>(file.gcount()));
+  return contents;
+}
+
 std::string read_text(const std::string& path) {
-  return fmt::format("{}\n", fmt::join(split_lines(path), "\n"));
+  return text_in(read_file(path), path);
+}
+
+std::string text_in(std::string_view contents, const std::string& name) {
+  if (contents.size() > text_file_bytes_max) {
+    throw std::runtime_error(fmt::format("{} is larger than {} bytes", name, text_file_bytes_max));
+  }
+  return fmt::format("{}\n", fmt::join(split_lines(contents, name), "\n"));
 }
 
 std::vector<Line> read_lines(const std::string& path) {
   std::vector<Line> lines;
   size_t number = 0;
-  for (const std::string& line : split_lines(path)) {
+  for (const std::string& line : split_lines(read_file(path), path)) {
     ++number;
     if (const std::string_view text = trim(line); !text.empty() && !text.starts_with('#')) {
       lines.push_back({fmt::format("{}:{}", path, number), std::string(text)});

@@ -123,6 +123,17 @@ size_t parse_item_limit(std::string_view text) {
   return *bytes;
 }
 
+size_t parse_quota(std::string_view text) {
+  std::string compact(text);
+  std::erase(compact, ' ');
+  std::string_view number = compact;
+  const auto bytes = to_bytes(compact, 1, kibibyte, storage::memory_bytes_max);
+  if (!bytes || !take_unit(number)) {
+    expected(text, R"(a size with a unit, such as "500k", "100m" or "2g")");
+  }
+  return *bytes;
+}
+
 bool parse_switch(std::string_view text) {
   return parse_choice(text, {"true", "false", "yes", "no", "on", "off", "1", "0"}) % 2 == 0;
 }

@@ -21,6 +21,8 @@ uint32_t parse_permissions(std::string_view text);
 size_t parse_memory(std::string_view text);
 // Parses a number of bytes, or a number with a unit such as k, m or MB. Returns bytes.
 size_t parse_item_limit(std::string_view text);
+// Parses a size that must have a unit, such as 500k, 100m or 2 GiB. Returns bytes.
+size_t parse_quota(std::string_view text);
 // Accepts true, yes, on or 1, and false, no, off or 0.
 bool parse_switch(std::string_view text);
 // Returns the index of `text` in `choices`, ignoring letter case.

@@ -13,9 +13,26 @@ inline constexpr Cause no_disk_space{disk_full,
                                      "the disk is full; writes resume when there is room"};
 inline constexpr Cause item_locked{locked, "the item is locked"};
 inline constexpr Cause read_only{invalid, "this port is for reads only; write to the main port"};
+inline constexpr Cause listing_forbidden{invalid, "the server's flag -X forbids listing keys"};
 inline constexpr Cause streamed_batch_invalid{invalid,
                                               "the change is malformed, or breaks the rules"};
 
+inline constexpr Cause key_denied{denied, "permission denied: the user may not use this key"};
+inline constexpr Cause change_denied{denied, "permission denied: the user may only read"};
+inline constexpr Cause record_denied{
+    denied, "permission denied: the lookup leads to a record that the user may not read"};
+inline constexpr Cause cascade_denied{
+    denied, "permission denied: the delete would cascade to a key that the user may not use"};
+inline constexpr Cause batch_denied{denied, "permission denied: get the batch's key for why"};
+inline constexpr Cause administration_denied{denied,
+                                             "permission denied: it needs an administrator"};
+
+inline constexpr Cause index_being_built{
+    invalid, "this replica is still building the lookup; try again, or ask the leader"};
+inline constexpr Cause key_changes_meaning{
+    conflict, "the new rules give this stored key another meaning, which needs a restart"};
+
+inline constexpr Cause over_quota{no_memory, "its quota of memory is used up"};
 inline constexpr Cause full{no_memory, "no room is left for kept items"};
 inline constexpr Cause item_too_large{too_large, "the item is over the size limit (-I)"};
 inline constexpr Cause attributes_forbidden{

@@ -25,6 +25,7 @@ enum class Outcome : uint8_t {
   disk_full,
   conflict,  // A rule forbids the change, given the other data in the store.
   invalid,   // A rule forbids the change, whatever the store holds.
+  denied,    // The client lacks the right.
 };
 
 // A reason for a refusal, with the words that the client receives. causes.h lists them all.
@@ -35,13 +36,21 @@ struct Cause {
 
 // The name and statistics of one rule.
 struct RuleTally {
-  explicit RuleTally(std::string rule_name) : name(std::move(rule_name)) {}
+  // These three change only while the rules do.
+  std::string name;  // This is the rule's name, which is usually its prefix.
+  bool is_in_effect = false;
+  size_t quota_bytes = 0;
 
-  const std::string name;  // This is the rule's name, which is usually its prefix.
   // Expired entries are counted until they are removed.
   alignas(64) std::atomic<uint64_t> entries{0};
+  // These two are the parts of the kept quota that the rule's items and its index use.
+  std::atomic<uint64_t> item_bytes{0};
+  std::atomic<uint64_t> index_bytes{0};
   std::atomic<uint64_t> conflicts{0};
   std::atomic<uint64_t> refusals{0};  // These are the refusals other than conflicts.
+  std::atomic<bool> has_warned_of_array{false};
+
+  uint64_t bytes() const { return item_bytes + index_bytes; }
 };
 
 // Says why a rule, a lock or the journal refused a request. A refused request changes nothing.

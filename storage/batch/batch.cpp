@@ -28,6 +28,8 @@ const Cause& cause_of_failed(Outcome outcome) {
   switch (outcome) {
     case Outcome::invalid:
       return causes::batch_invalid;
+    case Outcome::denied:
+      return causes::batch_denied;
     case Outcome::too_large:
       return causes::batch_too_large;
     case Outcome::no_memory:
@@ -41,10 +43,11 @@ const Cause& cause_of_failed(Outcome outcome) {
 
 class Batch {
  public:
-  Batch(Engine& engine, const Key& key, const Write& request)
+  Batch(Engine& engine, const Key& key, const Write& request, const Permit* permit = nullptr)
       : engine_(engine),
         key_(key),
         request_(request),
+        permit_(permit),
         // The digest is odd and has its top bit clear, so it is neither 0 nor the CAS of a lock.
         digest_(hash_key(request.contents.value, 0) >> 1U | 1U) {}
 
@@ -80,6 +83,7 @@ class Batch {
   Result commit() {
     Transaction transaction(engine_);
     transaction.protect_items();
+    transaction.limit_cascades(permit_);
     transaction.include(key_);
     if (!prepare(transaction)) {
       return {failure_->outcome};
@@ -109,7 +113,7 @@ class Batch {
     std::ranges::for_each(planned_, [&](const PlannedStep& step) { prefetcher.add(step.key()); });
     for (size_t index = 0; index < planned_.size(); ++index) {
       PlannedStep& step = planned_[index];
-      std::optional<StepFailure> failure = step.prepare(transaction, prefetcher);
+      std::optional<StepFailure> failure = step.prepare(transaction, prefetcher, permit_);
       if (!failure && step.key().is_lookup() && index < first_final_read_) {
         failure = {Outcome::invalid,
                    steps_[index].key + " is a lookup, and must be read after the last write"};
@@ -128,10 +132,10 @@ class Batch {
       return *retry;
     }
     results_.clear();
-    if (!plan_steps(plan, IndexReader(plan, nullptr), 0, first_final_read_) ||
+    if (!plan_steps(plan, IndexReader(plan, nullptr, permit_), 0, first_final_read_) ||
         !apply_rules(transaction, plan) ||
-        !plan_steps(plan, IndexReader(plan, transaction.index_changes()), first_final_read_,
-                    planned_.size())) {
+        !plan_steps(plan, IndexReader(plan, transaction.index_changes(), permit_),
+                    first_final_read_, planned_.size())) {
       plan.discard_changes();
       return {Outcome::conflict};  // failure_ has the cause, unless the plan will be made again.
     }
@@ -169,9 +173,12 @@ class Batch {
     return is_accepted;
   }
 
-  // Blames the last step that wrote one of the keys.
+  // Blames the last step that wrote one of the keys. It names no key that the client may not use.
   BatchFailure failure_of_rule(std::vector<std::string> keys, Outcome outcome,
                                const std::string& reason) const {
+    std::erase_if(keys, [this](const std::string& key) {
+      return permit_ != nullptr && !permit_->allows_prefix_of(key);
+    });
     BatchFailure failure{outcome, std::nullopt, reason};
     for (size_t index = 0; index < steps_.size(); ++index) {
       if (steps_[index].writes() && std::ranges::count(keys, steps_[index].key) != 0) {
@@ -225,6 +232,7 @@ class Batch {
   Engine& engine_;
   const Key& key_;
   const Write& request_;
+  const Permit* const permit_;
   const uint64_t digest_;
   std::vector<Step> steps_;
   std::vector<PlannedStep> planned_;
@@ -236,10 +244,11 @@ class Batch {
 
 }  // namespace
 
-[[gnu::noinline]] Result run_batch(Engine& engine, const Key& key, const Write& request) {
+[[gnu::noinline]] Result run_batch(Engine& engine, const Key& key, const Write& request,
+                                   const Permit* permit) {
   const Cause* const cause = cause_to_refuse(engine, key, request);
-  return tally_refusal(engine, key,
-                       cause != nullptr ? refuse(*cause) : Batch(engine, key, request).run());
+  return tally_refusal(
+      engine, key, cause != nullptr ? refuse(*cause) : Batch(engine, key, request, permit).run());
 }
 
 Result refuse_oversized_batch(Engine& engine, const Key& key, const Write& request) {

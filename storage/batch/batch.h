@@ -8,12 +8,13 @@
 
 #include "storage/engine/engine.h"
 #include "storage/engine/operations.h"
+#include "storage/schema/permit.h"
 
 namespace saekin::storage {
 
 // Answers a write to a batch's key. The result's `created` is false for a retry, which runs
 // nothing.
-Result run_batch(Engine& engine, const Key& key, const Write& request);
+Result run_batch(Engine& engine, const Key& key, const Write& request, const Permit* permit);
 // Does the same for a batch so large that the caller has not kept its text.
 Result refuse_oversized_batch(Engine& engine, const Key& key, const Write& request);
 

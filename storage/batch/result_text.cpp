@@ -15,6 +15,8 @@ const char* error_name_of(Outcome outcome) {
   switch (outcome) {
     case Outcome::invalid:
       return "invalid";
+    case Outcome::denied:
+      return "denied";
     case Outcome::too_large:
       return "too large";
     case Outcome::no_memory:

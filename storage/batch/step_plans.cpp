@@ -8,7 +8,11 @@
 
 namespace saekin::storage {
 
-std::optional<StepFailure> PlannedStep::prepare(Transaction& transaction, Prefetcher& prefetcher) {
+std::optional<StepFailure> PlannedStep::prepare(Transaction& transaction, Prefetcher& prefetcher,
+                                                const Permit* permit) {
+  if (const Cause* const denial = denial_by(permit, key_, step_.writes())) {
+    return failure_of(refuse(*denial));
+  }
   if (const Cause* const cause = cause_to_refuse()) {
     return failure_of(refuse(*cause));
   }
@@ -45,6 +49,9 @@ std::optional<StepFailure> PlannedStep::plan_read(Plan& plan, const IndexReader&
                                                   ResultText& results) const {
   const LockedItem item =
       key_.is_lookup() ? read_planned_lookup(reader, key_) : LockedSlot(plan, key_).release_item();
+  if (const Refusal refusal = item.refusal()) {
+    return failure_of(refuse(*refusal.cause));
+  }
   if (step_.verb == Step::Verb::get) {
     results.add_item(item ? &*item : nullptr, plan.now);
     return std::nullopt;

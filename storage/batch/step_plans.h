@@ -29,7 +29,8 @@ class PlannedStep {
   bool writes() const { return step_.writes(); }
 
   // Parses any record, and names the step's keys to the transaction.
-  std::optional<StepFailure> prepare(Transaction& transaction, Prefetcher& prefetcher);
+  std::optional<StepFailure> prepare(Transaction& transaction, Prefetcher& prefetcher,
+                                     const Permit* permit);
 
   // These add the step's result to `results`. The second is for a get or a check, and `reader`
   // answers for a lookup.

@@ -1,5 +1,7 @@
 #include "storage/engine/cascade.h"
 
+#include <algorithm>
+#include <span>
 #include <string>
 
 #include "storage/base/causes.h"
@@ -17,6 +19,11 @@ bool is_referable(const Plan& plan, size_t change) {
 
 bool removes_referable_record(const Plan& plan, size_t change) {
   return !plan.batch[change].leaves_document() && is_referable(plan, change);
+}
+
+// A proposed reference removes nothing, so it is checked like one that refuses.
+bool cascades(const Rule& reference) {
+  return reference.is_in_effect() && reference.index->reference()->cascades;
 }
 
 bool stages_removal(const Change& change) {
@@ -62,6 +69,13 @@ Refusal Cascade::add_removals() {
     }
   }
   return {};
+}
+
+Refusal Cascade::check_removals(const Permit& permit) const {
+  const auto is_allowed = [&](const Target& target) { return permit.allows(target.key); };
+  const bool are_allowed =
+      std::ranges::all_of(std::span(plan_.targets).subspan(requested_changes_), is_allowed);
+  return {are_allowed ? nullptr : &causes::cascade_denied};
 }
 
 Refusal Cascade::check_references() {
@@ -123,7 +137,7 @@ void Cascade::for_each_referrer(RuleNumber reference, const Key& record, auto vi
 void Cascade::remove_referrers(const Key& record) {
   const RuleTable& rules = plan_.engine.rules;
   for (const RuleNumber reference : rules[record.rule].references_to_it) {
-    if (!rules[reference].index->reference()->cascades) {
+    if (!cascades(rules[reference])) {
       continue;
     }
     for_each_referrer(reference, record, [&](Key referrer) {
@@ -140,12 +154,11 @@ Refusal Cascade::check_that_nothing_refers_to(const Key& record) {
   const RuleTable& rules = plan_.engine.rules;
   Refusal refusal;
   for (const RuleNumber reference : rules[record.rule].references_to_it) {
-    if (refusal || rules[reference].index->reference()->cascades) {
+    if (refusal || cascades(rules[reference])) {
       continue;
     }
     for_each_referrer(reference, record, [&](const Key& referrer) {
-      plan_.blame(record.bytes, referrer.bytes);
-      refusal = {&causes::still_referred_to, &plan_.engine.tallies[reference]};
+      refusal = plan_.judge(reference, &causes::still_referred_to, record.bytes, referrer.bytes);
       return false;
     });
   }
@@ -159,8 +172,7 @@ Refusal Cascade::check_targets_of(const Key& record, std::string_view index_keys
     const bool is_record =
         target.kind == KeyKind::record && target.rule == rules[reference].target_rule;
     if (!refusal && !(is_record && exists_afterwards(target))) {
-      plan_.blame(record.bytes, target.bytes);
-      refusal = {&causes::missing_target, &plan_.engine.tallies[reference]};
+      refusal = plan_.judge(reference, &causes::missing_target, record.bytes, target.bytes);
     }
   });
   return refusal;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "storage/engine/plan.h"
+#include "storage/schema/permit.h"
 
 namespace saekin::storage {
 
@@ -23,8 +24,9 @@ class Cascade {
 
   explicit Cascade(Plan& plan) : plan_(plan), requested_changes_(plan.batch.size()) {}
 
-  // These two return why the plan must be refused, if it must.
+  // These three return why the plan must be refused, if it must.
   Refusal add_removals();
+  Refusal check_removals(const Permit& permit) const;
   Refusal check_references();
 
   size_t added_removals() const { return plan_.batch.size() - requested_changes_; }

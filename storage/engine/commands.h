@@ -37,8 +37,9 @@ void prepare_command(Transaction& transaction, const Key& /*key*/, const auto& /
 
 // Commits one command as a transaction of its own.
 Result run_command(Engine& engine, const Key& key, const auto& request,
-                   const Extraction* extraction = nullptr) {
+                   const Extraction* extraction = nullptr, const Permit* permit = nullptr) {
   Transaction transaction(engine);
+  transaction.limit_cascades(permit);
   transaction.include(key);
   if (extraction != nullptr) {
     transaction.include_targets(key, *extraction);

@@ -11,8 +11,11 @@
 namespace saekin::storage {
 namespace {
 
-Fetched fetch_lookup(Engine& engine, const Key& key) {
-  Fetched fetched{.outcome = Outcome::not_found, .item = read_lookup(engine, key)};
+Fetched fetch_lookup(Engine& engine, const Key& key, const Permit* permit) {
+  Fetched fetched{.outcome = Outcome::not_found, .item = read_lookup(engine, key, permit)};
+  if (const Refusal refusal = fetched.item.refusal()) {
+    return Fetched::failure(refuse(*refusal.cause));
+  }
   if (fetched.item) {
     fetched.outcome = Outcome::ok;
     fetched.access_before = fetched.item->access;
@@ -22,14 +25,14 @@ Fetched fetch_lookup(Engine& engine, const Key& key) {
   return fetched;
 }
 
-Fetched route_fetch(Engine& engine, const Key& key, const Fetch& request) {
+Fetched route_fetch(Engine& engine, const Key& key, const Fetch& request, const Permit* permit) {
   const bool uses_attributes = request.attributes.chosen_cas != 0 || request.expiry_if_created;
   if (uses_attributes && !key.allows_attributes()) {
     return Fetched::failure(refuse(causes::attributes_forbidden));
   }
   if (key.is_lookup()) {
     return request.must_change() ? Fetched::failure(refuse(causes::lookup_write))
-                                 : fetch_lookup(engine, key);
+                                 : fetch_lookup(engine, key, permit);
   }
   if (key.kind == KeyKind::batch && request.may_change()) {
     return Fetched::failure(refuse(causes::batch_request));
@@ -42,7 +45,7 @@ Fetched route_fetch(Engine& engine, const Key& key, const Fetch& request) {
   return fetch_item(engine, key, request);
 }
 
-Result route_write(Engine& engine, const Key& key, const Write& request) {
+Result route_write(Engine& engine, const Key& key, const Write& request, const Permit* permit) {
   if (const Cause* const cause = validate(key, request)) {
     return refuse(*cause);
   }
@@ -53,7 +56,7 @@ Result route_write(Engine& engine, const Key& key, const Write& request) {
     return write_sequence(engine, key, request);
   }
   const Extraction extraction = prepare_write(engine, key, request);
-  return run_command(engine, key, request, &extraction);
+  return run_command(engine, key, request, &extraction, permit);
 }
 
 Result route_count(Engine& engine, const Key& key, const Count& request) {
@@ -70,7 +73,7 @@ Result route_count(Engine& engine, const Key& key, const Count& request) {
                                        : run_command(engine, key, request);
 }
 
-Result route_remove(Engine& engine, const Key& key, const Remove& request) {
+Result route_remove(Engine& engine, const Key& key, const Remove& request, const Permit* permit) {
   if (key.is_lookup()) {
     return remove_lookup(engine, key);
   }
@@ -78,7 +81,7 @@ Result route_remove(Engine& engine, const Key& key, const Remove& request) {
     return refuse(causes::batch_request);
   }
   return key.kind == KeyKind::sequence ? refuse(causes::sequence_write)
-                                       : run_command(engine, key, request);
+                                       : run_command(engine, key, request, nullptr, permit);
 }
 
 // A field that silently gives no entry would leave a unique index unenforced.
@@ -86,7 +89,7 @@ Result route_remove(Engine& engine, const Key& key, const Remove& request) {
                                       const Extraction& extraction) {
   for (const auto& [index, field] : extraction.fields_that_met_arrays) {
     const RuleNumber rule = engine.rules[key.rule].index_rule(index);
-    if (!engine.has_warned_of_array[rule].exchange(true)) {
+    if (!engine.tallies[rule].has_warned_of_array.exchange(true)) {
       engine.reporter.warn("rule " + quote(engine.rules[rule].full_name()) +
                            ": a name in the field " + quote(pointer_to(*field)) +
                            " meets an array in " + quote(key.bytes) +
@@ -106,8 +109,9 @@ const Cause* validate_change(const Key& key, bool uses_attributes) {
 
 // These are not inlined, so that the code for plain keys stays small.
 
-[[gnu::noinline]] Fetched fetch_declared(Engine& engine, const Key& key, const Fetch& request) {
-  Fetched fetched = route_fetch(engine, key, request);
+[[gnu::noinline]] Fetched fetch_declared(Engine& engine, const Key& key, const Fetch& request,
+                                         const Permit* permit) {
+  Fetched fetched = route_fetch(engine, key, request, permit);
   if (!fetched.item) {
     const Result failure{.outcome = fetched.outcome, .refusal = fetched.refusal};
     fetched.refusal = tally_refusal(engine, key, failure).refusal;
@@ -116,16 +120,17 @@ const Cause* validate_change(const Key& key, bool uses_attributes) {
 }
 
 [[gnu::noinline, gnu::flatten]] Result change_declared(Engine& engine, const Key& key,
-                                                       const Write& request) {
-  return tally_refusal(engine, key, route_write(engine, key, request));
+                                                       const Write& request, const Permit* permit) {
+  return tally_refusal(engine, key, route_write(engine, key, request, permit));
 }
 
 [[gnu::noinline]] Result change_declared(Engine& engine, const Key& key, const Count& request) {
   return tally_refusal(engine, key, route_count(engine, key, request));
 }
 
-[[gnu::noinline]] Result change_declared(Engine& engine, const Key& key, const Remove& request) {
-  return tally_refusal(engine, key, route_remove(engine, key, request));
+[[gnu::noinline]] Result change_declared(Engine& engine, const Key& key, const Remove& request,
+                                         const Permit* permit) {
+  return tally_refusal(engine, key, route_remove(engine, key, request, permit));
 }
 
 Result change_declared(Engine& engine, const Key& key, const Invalidate& request) {
@@ -171,7 +176,8 @@ Result tally_refusal(Engine& engine, const Key& key, Result result) {
   if (key.is_declared() && result.outcome == Outcome::no_memory && !refusal) {
     refusal.cause = &causes::full;
   }
-  if (!refusal || result.outcome == Outcome::disk_full || result.outcome == Outcome::locked) {
+  if (!refusal || result.outcome == Outcome::disk_full || result.outcome == Outcome::locked ||
+      result.outcome == Outcome::denied) {
     return result;
   }
   if (refusal.cause == &causes::malformed_key && engine.rules[key.rule].record->has_digit_ids) {

@@ -6,13 +6,14 @@
 #include "storage/engine/engine.h"
 #include "storage/engine/operations.h"
 #include "storage/schema/index_keys.h"
+#include "storage/schema/permit.h"
 
 namespace saekin::storage {
 
-Fetched fetch_declared(Engine& engine, const Key& key, const Fetch& request);
-Result change_declared(Engine& engine, const Key& key, const Write& request);
+Fetched fetch_declared(Engine& engine, const Key& key, const Fetch& request, const Permit* permit);
+Result change_declared(Engine& engine, const Key& key, const Write& request, const Permit* permit);
 Result change_declared(Engine& engine, const Key& key, const Count& request);
-Result change_declared(Engine& engine, const Key& key, const Remove& request);
+Result change_declared(Engine& engine, const Key& key, const Remove& request, const Permit* permit);
 Result change_declared(Engine& engine, const Key& key, const Invalidate& request);
 
 // These return why the key can never accept the request, or null. They need no lock.

@@ -10,9 +10,11 @@
 
 #include "storage/base/clock.h"
 #include "storage/base/outcome.h"
+#include "storage/base/rules_lock.h"
 #include "storage/engine/config.h"
 #include "storage/engine/delta_keys.h"
 #include "storage/engine/holds.h"
+#include "storage/engine/proposal.h"
 #include "storage/engine/sync_dependencies.h"
 #include "storage/index/sorted_lists.h"
 #include "storage/index/unique_index.h"
@@ -27,6 +29,8 @@ namespace saekin::storage {
 // count nanoseconds, and the known value can be a few seconds behind.
 inline constexpr uint64_t cas_margin = uint64_t{10} * 1'000'000'000;
 
+class RuleChanger;
+
 // The data that one rule maintains.
 struct RuleData {
   std::unique_ptr<UniqueIndex> unique;  // A unique index has this, and so does a total.
@@ -34,15 +38,24 @@ struct RuleData {
   Lease lease;                          // A sequence uses this. The lock of its shard guards it.
 
   ShardMutex& index_mutex() const { return unique ? unique->mutex() : lists->mutex(); }
+  size_t bytes() const { return (unique ? unique->bytes() : 0) + (lists ? lists->bytes() : 0); }
 };
 
 // The state of a store. Only a Transaction changes its data. A read may change an item's access
 // state, such as its lock, which is not journaled.
 //
-// Locks are taken in this order: control_mutex, shards by their index, indexes by their rule's
-// number, the holds, and last the journal's buffer.
+// Locks are taken in this order: rules_lock, control_mutex, shards by their index, indexes by their
+// rule's number, the holds, and last the journal's buffer.
 struct Engine {
   explicit Engine(const StoreConfig& config);
+  ~Engine();
+
+  // Puts the rules into effect, makes their new indexes and frees their vacant ones. The table must
+  // have been made from the present one, rules_lock must be held alone, and each new unique index
+  // or total needs a free block.
+  void install(RuleTable next);
+  // Replaces the rules of an empty store that no other thread is using.
+  void reset_rules(Schema schema);
 
   // Starts to journal every change. Call it before other threads use the store. In a cluster, every
   // reply must know which changes it depends on.
@@ -66,6 +79,7 @@ struct Engine {
   const size_t item_bytes_max;
   const size_t memory_bytes_ceiling;
   const bool evicts;
+  const uint64_t hash_seed;
   const Reporter reporter;
   Journal* journal = nullptr;
   std::optional<SyncDependencies> sync_dependencies;  // These exist if there is a journal.
@@ -79,14 +93,18 @@ struct Engine {
   Clock clock;
   RuleTable rules;
   ShardSet shards;
-  // These three have one element for each rule.
+  // These two have one element for each rule.
   std::vector<RuleData> rule_data;
   std::deque<RuleTally> tallies;
-  std::vector<std::atomic<bool>> has_warned_of_array;
+  // The rules, the lengths of those two and this pointer change only while the lock is held alone.
+  std::unique_ptr<Proposal> proposal;
+  RulesLock rules_lock;
+  const std::unique_ptr<RuleChanger> rule_changer;
 
   Holds holds;
 
-  std::vector<DeclaredCollection> declared_collections;
+  const std::vector<DeclaredCollection> configured_collections;
+  std::vector<DeclaredCollection> declared_collections;  // These include those of the rules.
   // A change to this takes control_mutex and every shard's lock, so any of those is enough to read.
   std::shared_ptr<const Collections> collections;
   // These tell of the last change to the collections, and of the last that dropped one.

@@ -47,7 +47,6 @@ HoldChanges::HoldChanges(Plan& plan)
 Refusal HoldChanges::check() const {
   for (const Step& step : steps_) {
     if (const Refusal refusal = check_step(step)) {
-      plan_.blame(step.key.bytes);
       return refusal;
     }
   }
@@ -75,13 +74,13 @@ Refusal HoldChanges::check_step(const Step& step) const {
     if (cause == nullptr && !existed && (stages || change.leaves_document())) {
       cause = check_room_for_child(key, stages);
     }
-    return refusal_by(key.rule, cause);
+    return plan_.judge(key.rule, cause, key.bytes);
   }
 
   const bool unstages = !step.old_note.empty() && step.new_note.empty();
   const bool has_lifetime = change.leaves_document() && change.contents.expiry != never;
-  if (has_lifetime && !unstages && has_held_children(key)) {
-    return refusal_by(key.rule, &causes::document_held);
+  if (has_lifetime && !unstages && plan_.origin == Origin::live && has_held_children(key)) {
+    return plan_.judge(key.rule, &causes::document_held, key.bytes);
   }
   Refusal refusal = check_unique_keys(key, change.contents.index_keys, /*are_staged=*/false);
   refusal = refusal ? refusal : check_targets(key, change.contents.index_keys);
@@ -101,7 +100,7 @@ Refusal HoldChanges::check_step(const Step& step) const {
 Refusal HoldChanges::check_removal(const Step& step) const {
   const StagedChange staged = staged_change_in(step.old_note);
   if (staged == StagedChange::replace || (staged == StagedChange::remove && step.change != 0)) {
-    return refusal_by(step.key.rule, &causes::document_held);
+    return plan_.judge(step.key.rule, &causes::document_held, step.key.bytes);
   }
   return step.key.kind == KeyKind::record ? check_nothing_holds(step.key) : Refusal();
 }
@@ -112,18 +111,21 @@ Refusal HoldChanges::check_unique_keys(const Key& record, std::string_view index
   const Rule& rule = plan_.engine.rules[record.rule];
   const std::string_view id = plan_.engine.rules.parts_of(record).id;
   for (size_t index = 0; index < rule.record->indexes.size(); ++index) {
-    if (!rule.record->indexes[index].unique) {
+    if (!rule.record->indexes[index].unique || !rule.record->indexes[index].takes_entries()) {
       continue;
     }
     const RuleNumber number = rule.index_rule(index);
     for (const std::string_view index_key : index_keys_in(index_keys, index)) {
-      if (holds_.count_others(number, index_key, record) != 0) {
-        return refusal_by(number, &causes::value_held);
-      }
       const Item* const entry =
           are_staged ? plan_.engine.rule_data[number].unique->find(index_key, plan_.now) : nullptr;
-      if (entry != nullptr && entry->short_value() != id) {
-        return refusal_by(number, &causes::unique_key_taken);
+      const Cause* cause = nullptr;
+      if (holds_.count_others(number, index_key, record) != 0) {
+        cause = &causes::value_held;
+      } else if (entry != nullptr && entry->short_value() != id) {
+        cause = &causes::unique_key_taken;
+      }
+      if (const Refusal refusal = plan_.judge(number, cause, record.bytes)) {
+        return refusal;
       }
     }
   }
@@ -141,8 +143,8 @@ Refusal HoldChanges::check_targets(const Key& record, std::string_view index_key
     const bool is_created = change && plan_.batch[*change].leaves_document() &&
                             plan_.targets[*change].document() == nullptr;
     if (!refusal && !is_created) {
-      refusal =
-          refusal_by(reference, is_record ? check_will_remain(target) : &causes::missing_target);
+      const Cause* const cause = is_record ? check_will_remain(target) : &causes::missing_target;
+      refusal = plan_.judge(reference, cause, record.bytes);
     }
   });
   return refusal;
@@ -153,8 +155,10 @@ Refusal HoldChanges::check_staged_removal(const Key& record) const {
   const RuleTable& rules = plan_.engine.rules;
   for (const RuleNumber reference : rules[record.rule].references_to_it) {
     const SortedLists& referrers = *plan_.engine.rule_data[reference].lists;
-    if (referrers.has_more_than(0, rules.parts_of(record).id, plan_.now)) {
-      return refusal_by(reference, &causes::staged_removal_referred_to);
+    const bool is_referred_to = referrers.has_more_than(0, rules.parts_of(record).id, plan_.now);
+    const Cause* const cause = is_referred_to ? &causes::staged_removal_referred_to : nullptr;
+    if (const Refusal refusal = plan_.judge(reference, cause, record.bytes)) {
+      return refusal;
     }
   }
   return check_nothing_holds(record);
@@ -162,12 +166,16 @@ Refusal HoldChanges::check_staged_removal(const Key& record) const {
 
 Refusal HoldChanges::check_nothing_holds(const Key& record) const {
   const RuleTable& rules = plan_.engine.rules;
+  const auto judge_hold = [&](RuleNumber rule, bool is_held) {
+    return plan_.judge(rule, is_held ? &causes::document_held : nullptr, record.bytes);
+  };
   for (const RuleNumber reference : rules[record.rule].references_to_it) {
-    if (holds_.count_others(reference, rules.parts_of(record).id, record) != 0) {
-      return refusal_by(reference, &causes::document_held);
+    const bool is_held = holds_.count_others(reference, rules.parts_of(record).id, record) != 0;
+    if (const Refusal refusal = judge_hold(reference, is_held)) {
+      return refusal;
     }
   }
-  return refusal_by(record.rule, has_held_children(record) ? &causes::document_held : nullptr);
+  return judge_hold(record.rule, has_held_children(record));
 }
 
 const Cause* HoldChanges::check_staged_child(const Key& child) const {
@@ -210,10 +218,6 @@ bool HoldChanges::has_held_children(const Key& record) const {
   const Rule& rule = rules[record.rule];
   return rule.lists_children() &&
          holds_.count_others(rule.children_rule(), rules.parts_of(record).id, record) != 0;
-}
-
-Refusal HoldChanges::refusal_by(RuleNumber rule, const Cause* cause) const {
-  return {cause, &plan_.engine.tallies[rule]};
 }
 
 }  // namespace saekin::storage

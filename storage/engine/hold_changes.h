@@ -48,7 +48,6 @@ class HoldChanges {
   const Cause* check_room_for_child(const Key& child, bool is_staged) const;
   const Cause* check_will_remain(const Key& record) const;
   bool has_held_children(const Key& record) const;
-  Refusal refusal_by(RuleNumber rule, const Cause* cause) const;
 
   Plan& plan_;
   Holds& holds_;

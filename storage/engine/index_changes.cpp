@@ -73,8 +73,12 @@ const Item* IndexChanges::indexed_item(const Target& target) const {
       change.kind == Change::Kind::touch ? old_keys : change.contents.index_keys;
 
   for (size_t index = 0; index < rule.record->indexes.size(); ++index) {
+    const IndexSchema& schema = rule.record->indexes[index];
+    if (schema.state == IndexState::vacant) {
+      continue;
+    }
     Action if_retained = Action::unchanged;
-    if (old != nullptr && old->expiry <= plan_.now && rule.record->indexes[index].unique) {
+    if (old != nullptr && old->expiry <= plan_.now && schema.unique) {
       if_retained = Action::add;  // Another record may have taken the expired entry.
     } else if (old != nullptr && old->expiry != expiry) {
       if_retained = Action::set_expiry;
@@ -85,7 +89,9 @@ const Item* IndexChanges::indexed_item(const Target& target) const {
           const Action if_new = is_old ? if_retained : Action::add;
           const Action action = is_new ? if_new : Action::remove;
           const RuleNumber number = rule.index_rule(index);
-          derive_for_key(plan_.engine.rules[number], {number, action, expiry, index_key, id});
+          if (schema.takes_entries() || action == Action::remove) {
+            derive_for_key(plan_.engine.rules[number], {number, action, expiry, index_key, id});
+          }
         });
   }
 }
@@ -119,8 +125,10 @@ void IndexChanges::derive_for_key(const Rule& rule, Entry entry) {
   } else if (entry.action == Action::unchanged) {
     return;
   } else if (rule.kind == KeyKind::total) {
-    totals_.add(entry.rule, TotalKey::decode(entry.index_key),
-                entry.action == Action::add ? 1 : -1);
+    if (entry.action != Action::set_expiry) {  // Only a proposed total can meet an expiry.
+      totals_.add(entry.rule, TotalKey::decode(entry.index_key),
+                  entry.action == Action::add ? 1 : -1);
+    }
   } else {
     push_listed(entry);
   }
@@ -202,16 +210,20 @@ Refusal IndexChanges::check_unique_index(std::span<const Entry> entries) const {
     // The key is free if nobody else adds it, and its present owner, if any, gives it up.
     const Item* const present = index.find(entry.index_key, plan_.now);
     bool is_free = present == nullptr;
+    Refusal refusal;
     for (const Entry& other :
          std::ranges::equal_range(entries, entry.index_key, {}, &Entry::index_key)) {
-      if (other.action == Action::add && &other != &entry) {
-        return refuse_taken(other, entry.member);
+      if (other.action == Action::add && &other != &entry && !refusal) {
+        refusal = refuse_taken(other, entry.member);
       }
       is_free =
           is_free || (other.action == Action::remove && other.member == present->short_value());
     }
-    if (!is_free) {
-      return refuse_taken(entry, present->short_value());
+    if (!is_free && !refusal) {
+      refusal = refuse_taken(entry, present->short_value());
+    }
+    if (refusal) {
+      return refusal;
     }
   }
 
@@ -225,8 +237,8 @@ Refusal IndexChanges::check_unique_index(std::span<const Entry> entries) const {
 
 Refusal IndexChanges::refuse_taken(const Entry& entry, std::string_view holder) const {
   const std::string& prefix = plan_.engine.rules[entry.rule].record->prefix;
-  plan_.blame(prefix + std::string(entry.member), prefix + std::string(holder));
-  return {&causes::unique_key_taken, &plan_.engine.tallies[entry.rule]};
+  return plan_.judge(entry.rule, &causes::unique_key_taken, prefix + std::string(entry.member),
+                     prefix + std::string(holder));
 }
 
 const Cause* IndexChanges::check_child(const Target& child) const {
@@ -338,7 +350,10 @@ std::vector<IndexChanges::Planned> IndexChanges::members(RuleNumber rule,
     }
   }
   for_each_rule<Entry>(listed_, [&](std::span<const Entry> entries) {
-    plan_.engine.rule_data[entries.front().rule].lists->compact();
+    const RuleNumber rule = entries.front().rule;
+    SortedLists& lists = *plan_.engine.rule_data[rule].lists;
+    lists.compact();
+    publish_size(rule, lists.size());
   });
 }
 
@@ -358,7 +373,13 @@ void IndexChanges::apply_to_unique_index(const Entry& entry,
     case Action::unchanged:
       return;
   }
-  plan_.engine.tallies[entry.rule].entries.store(index.size(), std::memory_order_relaxed);
+  publish_size(entry.rule, index.size());
+}
+
+void IndexChanges::publish_size(RuleNumber rule, size_t entries) const noexcept {
+  RuleTally& tally = plan_.engine.tallies[rule];
+  tally.entries.store(entries, std::memory_order_relaxed);
+  tally.index_bytes.store(plan_.engine.rule_data[rule].bytes(), std::memory_order_relaxed);
 }
 
 void IndexChanges::apply_to_list(const Entry& entry, Reservation& reservation) const noexcept {
@@ -370,7 +391,6 @@ void IndexChanges::apply_to_list(const Entry& entry, Reservation& reservation) c
   } else if (entry.action == Action::set_expiry) {
     lists.set_expiry(entry.index_key, entry.member, entry.expiry);
   }
-  plan_.engine.tallies[entry.rule].entries.store(lists.size(), std::memory_order_relaxed);
 }
 
 }  // namespace saekin::storage

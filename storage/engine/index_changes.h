@@ -82,6 +82,7 @@ class IndexChanges {
 
   void apply_to_unique_index(const Entry& entry, Reservation& reservation) const noexcept;
   void apply_to_list(const Entry& entry, Reservation& reservation) const noexcept;
+  void publish_size(RuleNumber rule, size_t entries) const noexcept;
 
   Plan& plan_;
   // Both are sorted by rule. The entries of a unique index are then sorted by key and by action.

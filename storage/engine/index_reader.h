@@ -9,6 +9,7 @@
 #include "storage/engine/index_changes.h"
 #include "storage/engine/operations.h"
 #include "storage/schema/page_query.h"
+#include "storage/schema/permit.h"
 
 namespace saekin::storage {
 
@@ -21,12 +22,17 @@ class IndexReader {
   };
 
   // Each read takes the locks that it needs.
-  explicit IndexReader(Engine& engine) : engine_(engine) {}
+  explicit IndexReader(Engine& engine, const Permit* permit = nullptr)
+      : engine_(engine), permit_(permit) {}
   // The plan's transaction holds the locks. `changes` is null if the plan changes no index.
-  IndexReader(Plan& plan, const IndexChanges* changes)
-      : engine_(plan.engine), plan_(&plan), changes_(changes) {}
+  IndexReader(Plan& plan, const IndexChanges* changes, const Permit* permit)
+      : engine_(plan.engine), permit_(permit), plan_(&plan), changes_(changes) {}
 
   Engine& engine() const { return engine_; }
+  bool may_read(const Key& record) const { return permit_ == nullptr || permit_->allows(record); }
+  bool may_read(const PageQuery& query) const {
+    return permit_ == nullptr || permit_->allows_page(engine_.rules, query);
+  }
 
   // Returns the entry of a unique index or of a total.
   LockedItem entry(RuleNumber rule, std::string_view index_key) const;
@@ -41,6 +47,7 @@ class IndexReader {
   UnixTime now() const { return plan_ != nullptr ? plan_->now : engine_.clock.now(); }
 
   Engine& engine_;
+  const Permit* const permit_;
   Plan* const plan_ = nullptr;
   const IndexChanges* const changes_ = nullptr;
 };

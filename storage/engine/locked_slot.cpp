@@ -47,6 +47,9 @@ Result LockedSlot::put(const Contents& contents, const ItemAttributes& attribute
   if (item_ == nullptr && !plan_.engine.has_collection(key_.collection)) [[unlikely]] {
     return refuse(causes::no_such_collection);
   }
+  if (is_record && extraction_->proposed_cause != nullptr) [[unlikely]] {
+    plan_.judge_extraction(key_, *extraction_);
+  }
   if (exposes_xattrs_ || (item_ != nullptr && item_->has_xattrs())) [[unlikely]] {
     return put_with_xattrs(contents, attributes);
   }

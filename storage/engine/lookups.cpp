@@ -11,6 +11,10 @@
 namespace saekin::storage {
 namespace {
 
+bool is_being_built(const Rule& rule) {
+  return rule.state() == IndexState::adopted;
+}
+
 // Reads any lookup but a follow.
 LockedItem read_from_index(const IndexReader& reader, const Key& key) {
   const RuleTable& rules = reader.engine().rules;
@@ -21,18 +25,29 @@ LockedItem read_from_index(const IndexReader& reader, const Key& key) {
     return read_total(reader, key);
   }
   const std::optional<PageQuery> query = page_query_of(rules, key);
-  return query ? read_page(reader, *query) : LockedItem();
+  if (!query) {
+    return {};
+  }
+  if (key.kind == KeyKind::page && !reader.may_read(*query)) {
+    return LockedItem(causes::key_denied);
+  }
+  return is_being_built(rules[query->rule]) ? LockedItem(causes::index_being_built)
+                                            : read_page(reader, *query);
 }
 
 // A shard cannot be locked after an index. So this reads the entry, unlocks the index, locks the
 // record's shard, and then checks that the entry still names the same record.
-LockedItem follow(Engine& engine, const Key& key) {
+LockedItem follow(const IndexReader& reader, const Key& key) {
+  Engine& engine = reader.engine();
   UniqueIndex& index = *engine.rule_data[key.rule].unique;
   const std::string index_key = index_key_of(engine.rules, key);
   std::optional<std::string> id = owner_of(engine, key.rule, index_key);
   while (id) {
     const std::string name = engine.rules[key.rule].record->prefix + *id;
     const Key record_key = engine.rules.record_key(key.rule, name);
+    if (!reader.may_read(record_key)) {
+      return LockedItem(causes::record_denied);
+    }
     Shard& shard = engine.shards.shard_of(record_key);
     std::unique_lock lock(shard.mutex());
     const UnixTime now = engine.clock.now();
@@ -61,9 +76,12 @@ bool list_contains_all(Engine& engine, const Key& key, std::string_view value) {
 
 }  // namespace
 
-[[gnu::noinline]] LockedItem read_lookup(Engine& engine, const Key& key) {
-  return key.kind == KeyKind::follow ? follow(engine, key)
-                                     : read_from_index(IndexReader(engine), key);
+[[gnu::noinline]] LockedItem read_lookup(Engine& engine, const Key& key, const Permit* permit) {
+  if (is_being_built(engine.rules[key.rule])) {
+    return LockedItem(causes::index_being_built);
+  }
+  const IndexReader reader(engine, permit);
+  return key.kind == KeyKind::follow ? follow(reader, key) : read_from_index(reader, key);
 }
 
 LockedItem read_planned_lookup(const IndexReader& reader, const Key& key) {
@@ -76,7 +94,8 @@ LockedItem read_planned_lookup(const IndexReader& reader, const Key& key) {
     return {};
   }
   const std::string name = rules[key.rule].record->prefix + entry->value();
-  return reader.record(rules.record_key(key.rule, name));
+  const Key record = rules.record_key(key.rule, name);
+  return reader.may_read(record) ? reader.record(record) : LockedItem(causes::record_denied);
 }
 
 [[gnu::noinline]] Result write_lookup(Engine& engine, const Key& key, const Write& request) {

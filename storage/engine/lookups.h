@@ -12,7 +12,8 @@
 
 namespace saekin::storage {
 
-LockedItem read_lookup(Engine& engine, const Key& key);
+// The caller checks that the permit allows the key. This checks the records that it leads to.
+LockedItem read_lookup(Engine& engine, const Key& key, const Permit* permit = nullptr);
 // Does the same within a transaction, which holds the locks.
 LockedItem read_planned_lookup(const IndexReader& reader, const Key& key);
 

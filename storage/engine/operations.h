@@ -97,7 +97,10 @@ class [[nodiscard]] LockedItem {
   LockedItem(std::unique_lock<ShardMutex> lock, const Item* item)
       : lock_(std::move(lock)), item_(item) {}
   explicit LockedItem(LooseItem item) : item_(item.get()), loose_(std::move(item)) {}
+  explicit LockedItem(const Cause& cause) : cause_(&cause) {}
 
+  // If there is no item, this says whether the read was refused, rather than a miss.
+  Refusal refusal() const { return {cause_}; }
   explicit operator bool() const { return item_ != nullptr; }
   const Item& operator*() const { return *item_; }
   const Item* operator->() const { return item_; }
@@ -106,6 +109,7 @@ class [[nodiscard]] LockedItem {
   std::unique_lock<ShardMutex> lock_;
   const Item* item_ = nullptr;
   LooseItem loose_;
+  const Cause* cause_ = nullptr;
 };
 
 // The answer to a Fetch.

@@ -133,6 +133,9 @@ LockedItem read_page_of_records(const IndexReader& reader, const PageQuery& quer
   std::vector<Key> keys(names.size());
   for (size_t index = 0; index < names.size(); ++index) {
     keys[index] = engine.rules.record_key(query.rule, names[index].append(member_at(index).id));
+    if (!reader.may_read(keys[index])) {
+      return LockedItem(causes::record_denied);
+    }
   }
   return make_page(engine, query, slice, "records", [&](size_t index, std::string& text) {
     if (index % ShardSet::prefetch_batch_size == 0) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "storage/engine/engine.h"
 #include "storage/engine/scratch.h"
 #include "storage/journal/write_batch.h"
+#include "storage/schema/index_keys.h"
 
 namespace saekin::storage {
 
@@ -21,6 +23,8 @@ enum class Origin : uint8_t {
   // A cluster's leader. Its changes update the indexes. They have their cascades already, and are
   // in the journal.
   stream,
+  // A change of the rules. The item gets other index keys, which are not journaled.
+  reindex,
   // A data folder. Only items change, because a half-loaded folder can break the rules.
   replay,
   // The end of a load. The item is stored already, but has no index entries yet.
@@ -37,9 +41,10 @@ struct Target {
   Shard* shard = nullptr;
   Item* stored = nullptr;  // This is the key's item in the table, even if it has expired.
 
-  // Returns the stored item, unless it is a tombstone.
+  // Returns the stored item of a declared key, unless it is a tombstone. Just after a change of the
+  // rules, a follower can have a cache item under such a key, and that does not count either.
   const Item* document() const {
-    return stored != nullptr && !stored->is_tombstone() ? stored : nullptr;
+    return stored != nullptr && stored->kept && !stored->is_tombstone() ? stored : nullptr;
   }
 };
 
@@ -91,13 +96,21 @@ struct Plan {
     }
   }
 
+  // Returns the refusal for breaking the rule, and blames the keys. A rule that is only proposed
+  // refuses nothing, and the violation is noted for the proposal. A null cause is no violation.
+  Refusal judge(RuleNumber rule, const Cause* cause, std::string_view key,
+                std::string_view other_key = {});
+  // Notes the violation, if the record's new value breaks a proposed index.
+  void judge_extraction(const Key& record, const Extraction& extraction);
+
   // Whether the indexes hold the entries of the stored items.
-  bool is_indexed() const { return origin <= Origin::stream; }
+  bool is_indexed() const { return origin <= Origin::reindex; }
 
   void discard_changes() {
     updates_counter = false;
     batch.clear();
     targets.clear();
+    violations.reset();
   }
 
   void clear() {
@@ -112,6 +125,7 @@ struct Plan {
   WriteBatch batch;
   absl::InlinedVector<Target, 1> targets;  // There is one for each change.
   std::vector<std::string> keys_at_fault;
+  std::unique_ptr<std::vector<Violation>> violations;  // They count only if the plan is committed.
   // If the batch has a list of collections, this is that list, decoded.
   const std::shared_ptr<const Collections>* collections = nullptr;
   Scratch scratch;

@@ -84,6 +84,9 @@ class StreamedBatch {
     if (change.kind == Kind::collections) {
       return collections_ != nullptr;
     }
+    if (change.kind == Kind::catalog) {  // A catalog is a batch of its own.
+      return false;
+    }
     if (!change.leaves_item()) {
       return change.kind != Kind::lease || key.kind == KeyKind::sequence;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <string_view>
 #include <vector>
 
@@ -25,11 +26,14 @@ class SyncDependencies {
   // If this is false, only the leases of sequences are noted.
   bool covers_every_change() const { return covers_every_change_; }
 
+  // No other thread may use this object meanwhile.
+  void note_new_rules() { leases_.resize(rules_.all().size()); }
+
   void note_key(const Key& key, Position position) noexcept;
   void note_index_key(RuleNumber rule, std::string_view index_key, Position position) noexcept;
   void note_flush(Position position) noexcept;
-  // A step of a leader's clock can expire any item, and a list of collections can drop any. Every
-  // reply therefore depends on those.
+  // A step of a leader's clock can expire any item, a list of collections can drop any, and new
+  // rules can give any key a value. Every reply therefore depends on those.
   void note_change_to_all(Position position) noexcept { last_change_to_all_ = position; }
   void note_lease(const Key& sequence, Position position) noexcept;
 
@@ -50,7 +54,7 @@ class SyncDependencies {
   const RuleTable& rules_;
   const bool covers_every_change_;
   std::vector<std::atomic<Position>> slots_;
-  std::vector<std::atomic<Position>> leases_;  // There is one for each rule.
+  std::deque<std::atomic<Position>> leases_;  // There is one for each rule.
   std::atomic<Position> last_flush_{0};
   std::atomic<Position> last_change_to_all_{0};
 };

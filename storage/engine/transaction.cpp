@@ -7,6 +7,7 @@
 #include "storage/base/xattrs.h"
 #include "storage/engine/cascade.h"
 #include "storage/engine/operations.h"
+#include "storage/engine/tallies.h"
 #include "storage/schema/staging.h"
 #include "storage/table/item_layout.h"
 #include "storage/table/memory_demand.h"
@@ -33,11 +34,12 @@ void Transaction::include_index(RuleNumber rule) {
   if (key.kind == KeyKind::child) {
     include_index(key.rule);
   } else {
-    std::ranges::for_each(rule.dependent_rules(), [this](RuleNumber each) { include_index(each); });
+    std::ranges::for_each(rule.dependent_rules, [this](RuleNumber each) { include_index(each); });
   }
-  meets_references_ |=
-      plan_.origin != Origin::stream && (rule.has_references || !rule.references_to_it.empty());
-  has_indexes_ |= !rule.dependent_rules().empty() || meets_references_;
+  const bool was_checked =
+      plan_.origin == Origin::stream || (plan_.origin == Origin::reindex && !engine_.proposal);
+  meets_references_ |= !was_checked && (rule.has_references || !rule.references_to_it.empty());
+  has_indexes_ = true;  // Even a record without any index has holds, and may get an index later.
 }
 
 [[gnu::noinline]] void Transaction::include_targets(const Key& key, const Extraction& extraction) {
@@ -132,11 +134,14 @@ Transaction::Attempt Transaction::try_commit(auto changes) {
   if (plan_.origin == Origin::compaction) {
     return append_to_journal(changes) ? Attempt::committed : Attempt::short_of_disk_space;
   }
-  const bool is_streamed = plan_.origin == Origin::stream;
+  const bool is_derived = plan_.origin == Origin::stream || plan_.origin == Origin::reindex;
   const bool is_journaled =
-      engine_.journal != nullptr && !is_streamed && plan_.origin != Origin::purge;
-  if (!is_within_quota(changes) && !is_streamed && !unstages()) {
+      engine_.journal != nullptr && !is_derived && plan_.origin != Origin::purge;
+  if (!is_within_quota(changes) && !is_derived && !unstages()) {
     return Attempt::over_quota;
+  }
+  if (engine_.rules.has_quotas() && !is_within_rule_quotas()) {
+    return Attempt::over_rule_quota;
   }
   // Checking this early avoids evicting items for a write that will be refused anyway.
   if (is_journaled && engine_.journal->is_full() &&
@@ -150,6 +155,9 @@ Transaction::Attempt Transaction::try_commit(auto changes) {
     return Attempt::short_of_disk_space;
   }
   apply(changes);
+  if (engine_.proposal) [[unlikely]] {
+    report_to_proposal();
+  }
   return Attempt::committed;
 }
 
@@ -177,6 +185,9 @@ Refusal Transaction::check_rules(Cascade& cascade) {
   if (const Refusal refusal = plan_.origin == Origin::live ? cascade.add_removals() : Refusal()) {
     return refusal;
   }
+  if (const Refusal refusal = permit_ != nullptr ? cascade.check_removals(*permit_) : Refusal()) {
+    return refusal;
+  }
   if (const Refusal refusal = meets_references_ ? cascade.check_references() : Refusal()) {
     return refusal;
   }
@@ -185,7 +196,9 @@ Refusal Transaction::check_rules(Cascade& cascade) {
     return refusal;
   }
   hold_changes_ = std::make_unique<HoldChanges>(plan_);
-  return plan_.origin == Origin::live ? hold_changes_->check() : Refusal();
+  const bool is_new =
+      plan_.origin == Origin::live || (plan_.origin == Origin::reindex && engine_.proposal);
+  return is_new ? hold_changes_->check() : Refusal();
 }
 
 // A sequence is exempt, so that a full server can still issue ids.
@@ -203,6 +216,13 @@ bool Transaction::is_within_quota(auto changes) const {
     growth -= kept_charge(target.stored);
   }
   return engine_.shards.quota().admits(growth);
+}
+
+[[gnu::noinline]] bool Transaction::is_within_rule_quotas() {
+  const std::optional<RuleNumber> rule =
+      plan_.origin == Origin::live ? find_exceeded_quota(plan_) : std::nullopt;
+  rule_over_quota_ = rule.value_or(0);
+  return !rule || unstages();
 }
 
 // Whether the plan replaces a staged change with its result, which the quota must not stop. The
@@ -293,7 +313,8 @@ void Transaction::note_sync_dependencies() const noexcept {
     if (target.shard != nullptr) {
       dependencies.note_key(target.key, position_);
     } else if (const Change::Kind kind = plan_.batch.back().kind;
-               kind == Change::Kind::time || kind == Change::Kind::collections) {
+               kind == Change::Kind::time || kind == Change::Kind::collections ||
+               kind == Change::Kind::catalog) {
       dependencies.note_change_to_all(position_);
     } else {
       dependencies.note_flush(position_);
@@ -324,15 +345,24 @@ void Transaction::apply(auto changes) noexcept {
   }
 }
 
-void Transaction::apply_to_item(const Change& change, const Target& target) noexcept {
-  const auto& [key, shard, stored] = target;
-  if (key.is_tallied() && plan_.is_indexed()) {
-    if (change.leaves_document() && target.document() == nullptr) {
-      ++engine_.tallies[key.rule].entries;
-    } else if (!change.leaves_document() && target.document() != nullptr) {
-      --engine_.tallies[key.rule].entries;
+[[gnu::noinline]] void Transaction::report_to_proposal() const noexcept {
+  Proposal& proposal = *engine_.proposal;
+  for (size_t index = 0; index < plan_.batch.size(); ++index) {
+    if (plan_.batch[index].leaves_item() && plan_.origin != Origin::reindex) {
+      proposal.check_item(plan_.targets[index].key, plan_.batch[index].contents);
     }
   }
+  if (plan_.violations) {
+    std::ranges::for_each(*plan_.violations, [&](const Violation& each) { proposal.note(each); });
+  }
+}
+
+void Transaction::apply_to_item(const Change& change, const Target& target) noexcept {
+  const auto& [key, shard, stored] = target;
+  if (key.is_declared()) {
+    tally_declared_change(plan_, change, target);
+  }
+  const ShardSize size_before = size_of(*shard);
 
   if (change.is_delta()) {
     engine_.delta_keys.add(key);
@@ -345,6 +375,9 @@ void Transaction::apply_to_item(const Change& change, const Target& target) noex
     shard->touch(*stored, change.contents.expiry, change.number, change.attributes, plan_.now);
   } else if (stored != nullptr) {
     shard->remove(key.hash, *stored, plan_.now);
+  }
+  if (key.collection != default_collection) {
+    tally_in_collection(engine_, key.collection, size_before, size_of(*shard));
   }
 }
 
@@ -376,7 +409,11 @@ void Transaction::apply_collections() noexcept {
   if (!std::ranges::all_of(engine_.collections->all(), remains)) {
     engine_.version_of_last_drop = next.version();
   }
+  carry_tallies_over(*engine_.collections, next);
   engine_.rules.bind(next);
+  if (engine_.proposal) {
+    engine_.proposal->next().bind(next);
+  }
   engine_.collections = *plan_.collections;
   engine_.collections_position = position_;
   engine_.collections_version = next.version();
@@ -392,6 +429,10 @@ void Transaction::apply_collections() noexcept {
       attempt == Attempt::short_of_disk_space || ++memory_attempts_ < memory_attempts_max;
   if (attempt == Attempt::over_quota && !(may_try_again && reclaimer.make_room_in_quota())) {
     result = refuse(causes::full);
+    return false;
+  }
+  if (attempt == Attempt::over_rule_quota) {
+    result = refuse(causes::over_quota, &engine_.tallies[rule_over_quota_]);
     return false;
   }
   if (attempt == Attempt::short_of_memory && !(may_try_again && make_room_in_memory())) {

@@ -25,6 +25,7 @@
 #include "storage/engine/index_changes.h"
 #include "storage/engine/lock_set.h"
 #include "storage/engine/plan.h"
+#include "storage/schema/permit.h"
 
 namespace saekin::storage {
 
@@ -55,6 +56,8 @@ class Transaction {
   void prepare_to_copy(const Key& key, size_t added_bytes);
   // Call this if the plan depends on the stored items. Making room will then not evict them.
   void protect_items() { protects_items_ = true; }
+  // Refuses the plan if it cascades to a key that the permit does not allow.
+  void limit_cascades(const Permit* permit) { permit_ = permit; }
   // Lets the commit succeed on a full disk. Only a delayed flush that has come due, and the start
   // of a term, may use this.
   void force_onto_disk() { is_forced_ = true; }
@@ -92,7 +95,13 @@ class Transaction {
   std::unique_lock<ShardMutex> release_shard() { return locks_.release_first(); }
 
  private:
-  enum class Attempt : uint8_t { committed, over_quota, short_of_memory, short_of_disk_space };
+  enum class Attempt : uint8_t {
+    committed,
+    over_quota,
+    over_rule_quota,
+    short_of_memory,
+    short_of_disk_space
+  };
 
   void begin() {
     engine_.shards.pool().request_huge_pages_if_due();
@@ -124,6 +133,7 @@ class Transaction {
   Attempt try_commit_many();
   Attempt try_commit(auto changes);
   bool is_within_quota(auto changes) const;
+  bool is_within_rule_quotas();
   bool unstages() const;
   bool reserve_memory(auto changes);
   void find_moved_items();
@@ -131,6 +141,7 @@ class Transaction {
   bool append_to_journal(auto changes);
   void note_sync_dependencies() const noexcept;
   void apply(auto changes) noexcept;
+  void report_to_proposal() const noexcept;
   void apply_to_item(const Change& change, const Target& target) noexcept;
   void apply_to_engine(const Change& change, const Target& target) noexcept;
   void apply_collections() noexcept;
@@ -147,6 +158,8 @@ class Transaction {
   bool is_forced_ = false;
   bool protects_items_ = false;
   uint8_t memory_attempts_ = 0;
+  RuleNumber rule_over_quota_ = 0;
+  const Permit* permit_ = nullptr;
   Position position_ = 0;
   Shard* shard_in_need_ = nullptr;  // The last attempt lacked memory in this shard.
   std::optional<IndexChanges> index_changes_;

@@ -86,6 +86,13 @@ class LeafDirectory {
   void insert(std::string_view separator, ListLeaf& leaf, Reservation& reservation) noexcept;
   void erase(Position position) noexcept;
 
+  size_t bytes() const { return nodes_.bytes() + long_separators_.bytes(); }
+  // Gives the last blocks back to the pool. The directory must be empty.
+  void release_blocks() {
+    nodes_.release_blocks();
+    long_separators_.release_blocks();
+  }
+
  private:
   Separator store(std::string_view text);
   Node& new_node(bool holds_leaves);

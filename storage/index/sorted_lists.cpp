@@ -258,9 +258,25 @@ size_t SortedLists::size_with_expired(std::string_view list) const {
   return count - first.leaf().upper_bound(low);
 }
 
+void SortedLists::release_memory() noexcept {
+  while (!directory_.empty()) {
+    const Position first = directory_.find("");
+    const Position position = first.next() ? first.next() : first;
+    release_leaf(position.leaf());
+    directory_.erase(position);
+  }
+  directory_.release_blocks();
+  allocator_.close_open_segment();
+}
+
+void SortedLists::charge(ptrdiff_t leaf_growth) {
+  leaf_bytes_ += static_cast<size_t>(leaf_growth);
+  quota_.charge(leaf_growth);
+}
+
 ListLeaf& SortedLists::allocate_leaf(size_t used_bytes, Reservation& reservation) {
   const size_t bytes = padded(used_bytes + spare_bytes);
-  quota_.charge(static_cast<ptrdiff_t>(bytes));
+  charge(static_cast<ptrdiff_t>(bytes));
   return *new (allocator_.allocate(bytes, reservation)) ListLeaf(bytes, has_expiries_);
 }
 
@@ -272,7 +288,7 @@ ListLeaf& SortedLists::copy_leaf(const ListLeaf& leaf, size_t first, size_t end,
 }
 
 void SortedLists::release_leaf(ListLeaf& leaf) {
-  quota_.charge(-ptrdiff_t{leaf.bytes});
+  charge(-ptrdiff_t{leaf.bytes});
   allocator_.release(leaf);
 }
 
@@ -294,7 +310,7 @@ void SortedLists::make_room(Position position, Reservation& reservation) {
 void SortedLists::shrink(ListLeaf& leaf) {
   if (leaf.used_bytes() + 2 * spare_bytes <= leaf.bytes) {
     const size_t bytes = padded(leaf.used_bytes() + spare_bytes / 2);
-    quota_.charge(static_cast<ptrdiff_t>(bytes) - leaf.bytes);
+    charge(static_cast<ptrdiff_t>(bytes) - leaf.bytes);
     leaf.prepare_to_shrink(bytes);
     allocator_.resize(leaf, bytes);
   }

@@ -35,6 +35,8 @@ class SortedLists {
   ShardMutex& mutex() { return mutex_; }
   // Returns the number of members in all the lists. Expired members are included.
   size_t size() const { return size_; }
+  // Returns how much of the kept quota the lists use.
+  size_t bytes() const { return leaf_bytes_ + directory_.bytes(); }
 
   // Returns about how much of the kept quota a member uses.
   ptrdiff_t entry_bytes(std::string_view list, std::string_view member) const;
@@ -53,6 +55,8 @@ class SortedLists {
   void remove(std::string_view list, std::string_view member) noexcept;
   // Gives the holes that changes have left back to the pool. Call it after each transaction.
   void compact() noexcept;
+  // Gives all the memory back to the pool. No other call may follow.
+  void release_memory() noexcept;
 
   // These two include expired members.
   bool contains_all(std::string_view list, std::span<const std::string> members) const;
@@ -68,6 +72,7 @@ class SortedLists {
   void scan_down_from(std::string_view end, auto visit) const;
   size_t size_with_expired(std::string_view list) const;
 
+  void charge(ptrdiff_t leaf_growth);
   ListLeaf& allocate_leaf(size_t used_bytes, Reservation& reservation);
   ListLeaf& copy_leaf(const ListLeaf& leaf, size_t first, size_t end, Reservation& reservation);
   void release_leaf(ListLeaf& leaf);
@@ -82,6 +87,7 @@ class SortedLists {
   SegmentAllocator allocator_;
   LeafDirectory directory_;
   size_t size_ = 0;
+  size_t leaf_bytes_ = 0;
   bool has_removed_ = false;  // A member was removed since the last compaction.
 };
 

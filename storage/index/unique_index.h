@@ -24,6 +24,12 @@ class UniqueIndex {
   ShardMutex& mutex() { return entries_.mutex(); }
   // Expired entries are included.
   size_t size() const { return entries_.statistics().items; }
+  // Returns how much of the kept quota the entries use.
+  size_t bytes() const {
+    constexpr size_t unstored_bytes = KeptQuota::charge_for_item(0, 0) - sizeof(Item);
+    return entries_.statistics().item_bytes + size() * unstored_bytes;
+  }
+  Shard& shard() { return entries_; }
 
   // These two let a caller prefetch an entry. They need no lock.
   const Table& table() const { return entries_.table(); }

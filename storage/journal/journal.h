@@ -106,7 +106,7 @@ class Journal {
   uint64_t folder_id() const { return folder_id_; }
 
   void write();
-  // Writes, and returns where the frames end. Only the thread that rotates may call it.
+  // Writes, and returns where the frames end.
   FileEnd write_and_find_end();
   void sync();
   // Also syncs the header that says how far the file is synced. Until then, damage to the latest

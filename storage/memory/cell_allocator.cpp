@@ -20,6 +20,7 @@ size_t CellAllocator::blocks_needed(size_t count) const {
 void CellAllocator::reserve(size_t count, Reservation& reservation) {
   while (free_cells_ < count) {
     std::byte* const start = reservation.take();
+    ++blocks_;
     quota_.charge(block_bytes);
     Header& block = *new (start) Header;
     for (size_t index = cells_per_block_; index-- != 0;) {
@@ -46,11 +47,23 @@ void CellAllocator::release(void* cell) {
   Header& block = *reinterpret_cast<Header*>(start);
   add_to_free(block, cell);
   if (--block.used == 0 && free_cells_ >= cells_per_block_ * 3 / 2) {
-    blocks_with_room_.remove(block);
-    free_cells_ -= cells_per_block_;
-    quota_.charge(-ptrdiff_t{block_bytes});
-    pool_.give_back(start);
+    give_back(block);
   }
+}
+
+void CellAllocator::release_blocks() {
+  while (Header* const block = blocks_with_room_.front()) {
+    give_back(*block);
+  }
+}
+
+void CellAllocator::give_back(Header& block) {
+  assert(block.used == 0);
+  blocks_with_room_.remove(block);
+  --blocks_;
+  free_cells_ -= cells_per_block_;
+  quota_.charge(-ptrdiff_t{block_bytes});
+  pool_.give_back(reinterpret_cast<std::byte*>(&block));
 }
 
 void CellAllocator::add_to_free(Header& block, void* cell) {

@@ -26,6 +26,10 @@ class CellAllocator {
   // A free cell must have been reserved.
   void* allocate();
   void release(void* cell);
+  // Gives the last blocks back to the pool. No cell may be in use.
+  void release_blocks();
+
+  size_t bytes() const { return blocks_ * block_bytes; }
 
  private:
   struct FreeCell {
@@ -40,12 +44,14 @@ class CellAllocator {
   };
 
   void add_to_free(Header& block, void* cell);
+  void give_back(Header& block);
 
   const size_t cell_bytes_;
   const size_t cells_per_block_;
   BlockPool& pool_;
   KeptQuota& quota_;
   IntrusiveList<Header, &Header::links> blocks_with_room_;
+  size_t blocks_ = 0;
   size_t free_cells_ = 0;
 };
 

@@ -62,6 +62,9 @@ class SegmentAllocator {
   // This needs no free block: when the open segment is full, `segment` becomes the open one.
   void compact(Segment& segment, const OnMove& on_move);
 
+  // Queues the open segment, or returns it to the pool if it has no chunk.
+  void close_open_segment();
+
   // Marks every segment as flushed. Later chunks go to new segments.
   void flush();
   bool is_flushed(const Chunk& chunk) const {
@@ -84,7 +87,6 @@ class SegmentAllocator {
   static constexpr uint8_t waste_class_max = waste_class_of(block_bytes);
 
   void open(std::byte* block);
-  void close_open_segment();
   std::byte* append(size_t bytes);
   void add_hole(std::byte* start, size_t bytes);
   void classify(Segment& segment);

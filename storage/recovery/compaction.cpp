@@ -31,7 +31,7 @@ Compaction::Compaction(Folder& folder, Engine& engine, Journal& journal, FolderS
   if (!can_free_skipped_frames(folder, snapshot)) {
     fail("its file system cannot punch holes in files");
   }
-  if (!restate_engine(engine)) {
+  if (const auto rules_lock = engine.rules_lock.share(); !restate_engine(engine)) {
     fail("there is no room to copy the rules and the sequences");
   }
   open(snapshot);
@@ -98,6 +98,7 @@ bool Compaction::find_frame() {
     }
     return false;
   }
+  const auto rules_lock = engine_.rules_lock.share();
   for (const Change& change : reader_->changes()) {
     if (change.kind == Change::Kind::put) {
       choose_if_needed(change);
@@ -131,8 +132,10 @@ bool Compaction::copy_chosen_items() {
   if (!journal_.allocate(chosen_bytes_, DiskPriority::compaction)) {
     return false;
   }
+  const auto rules_lock = engine_.rules_lock.share();
   for (; !chosen_.empty(); chosen_.pop_back()) {
-    if (!restate_item(engine_, chosen_.back().key)) {
+    const Key& chosen = chosen_.back().key;  // The rules may have changed since it was routed.
+    if (!restate_item(engine_, engine_.rules.route(chosen.collection, chosen.bytes))) {
       return false;
     }
     chosen_bytes_ -= chosen_.back().bytes;

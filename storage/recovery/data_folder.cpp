@@ -71,6 +71,10 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
   config_.reporter.info("reading " + folder.path());
   Verification verification = verify_folder(folder);
   has_single_node_data_ = verification.has_items && !verification.is_of_cluster();
+  if (keeps_stored_rules(verification)) {
+    config_.reporter.info("keeping the rules that were applied to the running server");
+    engine.reset_rules(verification.catalog.value_or(Schema()));
+  }
   if (config_.cluster) {
     check_suits_cluster(verification);
     engine.is_follower = verification.is_of_cluster();
@@ -101,6 +105,16 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
   }
 }
 
+// Each node of a cluster has a rules file of its own, so that file says nothing about which rules
+// are newer.
+bool DataFolder::keeps_stored_rules(const Verification& verification) const {
+  if (!config_.cluster || !verification.is_of_cluster()) {
+    return has_newer_rules(verification, engine_);
+  }
+  const bool are_applied = verification.catalog && verification.catalog->applied_over;
+  return !config_.cluster->may_change_rules && (are_applied || config_.cluster->has_applied_rules);
+}
+
 void DataFolder::check_suits_cluster(const Verification& verification) const {
   if (has_single_node_data_ && !config_.cluster->may_have_single_node_data) {
     throw std::runtime_error(
@@ -127,6 +141,7 @@ void DataFolder::remove_orphans() {
 // The time goes into the journal's header first. A client then cannot see an item expire, and see
 // it again after a restart with an earlier clock.
 void DataFolder::tick(TimePoint now) {
+  const auto rules_lock = engine_.rules_lock.share();
   journal_->note(high_water_at(now, engine_));
   advance_engine_clock(engine_, now);
   journal_->look_for_room();

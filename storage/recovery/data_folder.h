@@ -26,6 +26,8 @@ class DataFolder {
     bool may_have_single_node_data = false;
     bool may_change_rules = false;
     bool may_drop_rules = false;
+    // etcd says that the rules have been changed on the running cluster, so the folder has them.
+    bool has_applied_rules = false;
   };
 
   struct Config {
@@ -77,6 +79,7 @@ class DataFolder {
 
  private:
   std::unique_ptr<FileWriter> reopen_last_journal(const Verification& verification);
+  bool keeps_stored_rules(const Verification& verification) const;
   void check_suits_cluster(const Verification& verification) const;
   void start_journal(const Verification& verification, bool rules_have_changed);
 

@@ -12,6 +12,7 @@
 #include "storage/recovery/literal_stars.h"
 #include "storage/recovery/orphans.h"
 #include "storage/recovery/replay.h"
+#include "storage/schema/catalog.h"
 #include "storage/schema/rule_changes.h"
 
 namespace saekin::storage {
@@ -67,6 +68,11 @@ void keep_to_leader_time(Clock& clock, Verification& verification) {
 
 }  // namespace
 
+bool has_newer_rules(const Verification& verification, const Engine& engine) {
+  return verification.catalog &&
+         verification.catalog->applied_over == digest_of_catalog(engine.rules.schema());
+}
+
 Loaded load_folder(Verification& verification, const std::string& path, Engine& engine,
                    bool may_drop_rules, const Reporter& reporter) {
   const Schema& schema = engine.rules.schema();
@@ -75,8 +81,10 @@ Loaded load_folder(Verification& verification, const std::string& path, Engine& 
     verification.rules = {"those that a salvage has lost"};
   }
   check_loadable(verification, path, schema, may_drop_rules, reporter);
+  const bool replaces_applied_rules =
+      verification.catalog && verification.catalog->applied_over != schema.applied_over;
   Loaded loaded{.time = engine.clock.time_point(),
-                .rules_have_changed = verification.rules != rules};
+                .rules_have_changed = verification.rules != rules || replaces_applied_rules};
   if (verification.is_new()) {
     return loaded;
   }

@@ -19,6 +19,10 @@ struct Loaded {
   std::vector<KeyName> orphans{};
 };
 
+// Whether the folder's rules were applied to a running server, whose own rules were the same as
+// the store's are now. The folder's rules are then the newer ones.
+bool has_newer_rules(const Verification& verification, const Engine& engine);
+
 // Loads a verified folder into an empty store that no other thread is using, and changes no file.
 // It throws std::runtime_error if the folder is damaged or does not suit the store.
 Loaded load_folder(Verification& verification, const std::string& path, Engine& engine,

@@ -50,7 +50,11 @@ class Replay {
         engine_(engine),
         headroom_(headroom),
         reporter_(reporter),
-        flushes_ahead_(flushes) {}
+        flushes_ahead_(flushes) {
+    if (verification.catalog && verification.catalog->applied_over) {
+      applied_rules_.emplace(*verification.catalog, engine.hash_seed);
+    }
+  }
 
   // Items that had expired by `clock` are left out.
   void read(FileReader& reader, UnixTime clock) {
@@ -134,11 +138,18 @@ class Replay {
     const UnixTime expiry = expiry_to_store(change);
     // A flush removed what was a cache item at that time, whatever the rules keep now.
     const bool is_flushed = !change.attributes.kept && flushes_ahead_ != 0;
-    if (is_flushed || expiry <= expired_through_) {
+    if (is_flushed || expiry <= expired_through_ || was_evicted(change)) {
       remove(key);
     } else {
       store(key, change, expiry);
     }
+  }
+
+  // A running server declares a key only if it has no item. An eviction is not journaled, so the
+  // journal may still have a cache item under that key.
+  bool was_evicted(const Change& change) const {
+    return applied_rules_ && !change.attributes.kept &&
+           applied_rules_->route(change.key).is_always_kept();
   }
 
   // An item that a later entry touches must not expire before that entry has been read. The last
@@ -197,6 +208,7 @@ class Replay {
   uint64_t flushes_ahead_;
   size_t largest_value_bytes_ = 0;
   UnixTime expired_through_ = 0;
+  std::optional<RuleTable> applied_rules_;
   std::map<KeyName, uint64_t> leases_;
 };
 

@@ -44,6 +44,7 @@ Snapshot::Snapshot(Folder& folder, Engine& engine, Journal& journal, FolderState
 }
 
 bool Snapshot::step() {
+  auto rules_lock = engine_.rules_lock.share();
   if (!std::exchange(has_begun_walk_, true)) {
     add_state_of_engine();
     add_state_of_cluster();
@@ -60,13 +61,15 @@ bool Snapshot::step() {
       postponed.push_back(item.name());
     }
   });
+  rules_lock.unlock();
   write_if_enough();
 
   for (const KeyName& name : postponed) {
-    const Key key = engine_.rules.route(name);
-    if (const LockedItem item = get_item_or_tombstone(engine_, key)) {
+    rules_lock.lock();
+    if (const LockedItem item = get_item_or_tombstone(engine_, engine_.rules.route(name))) {
       add(*item);
     }
+    rules_lock.unlock();
     write_if_enough();
   }
   walk_end_ = journal_.end();

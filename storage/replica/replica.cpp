@@ -8,9 +8,11 @@
 #include "storage/base/unicode.h"
 #include "storage/engine/collection_changes.h"
 #include "storage/engine/leadership.h"
+#include "storage/engine/rule_changer.h"
 #include "storage/engine/streamed_batch.h"
 #include "storage/journal/entry.h"
 #include "storage/journal/frame_cursor.h"
+#include "storage/schema/catalog.h"
 
 namespace saekin::storage {
 namespace {
@@ -71,6 +73,10 @@ bool Replica::cut(Position position) {
 
 void Replica::lead(uint64_t cluster_id, Term term, TimePoint now) {
   apply_through(journal_.end());
+  if (!engine_.rule_changer->finish()) {
+    fail_for_memory();
+  }
+  const auto rules_lock = engine_.rules_lock.share();
   begin_leading(engine_, cluster_id, term);
   journal_.sync();
   advance_engine_clock(engine_, now);
@@ -83,6 +89,7 @@ void Replica::lead(uint64_t cluster_id, Term term, TimePoint now) {
 }
 
 void Replica::stop_leading() {
+  const auto rules_lock = engine_.rules_lock.share();
   storage::stop_leading(engine_);
   journal_.write();
   applied_ = journal_.end();
@@ -91,6 +98,7 @@ void Replica::stop_leading() {
 void Replica::apply(std::string_view entries) {
   decode_entries(entries, format_version, changes_, &batch_ends_);
   const std::span<const Change> changes = changes_;
+  auto rules_lock = engine_.rules_lock.share();
   size_t start = 0;
   size_t prefetched = 0;
   for (const size_t end : batch_ends_) {
@@ -98,7 +106,13 @@ void Replica::apply(std::string_view entries) {
       prefetched = std::min(start + ShardSet::prefetch_batch_size, changes.size());
       prefetch(changes.subspan(start, prefetched - start));
     }
-    commit(changes.subspan(start, end - start));
+    if (changes[start].kind == Change::Kind::catalog) {
+      rules_lock.unlock();
+      adopt_rules(changes[start].contents.value);
+      rules_lock.lock();
+    } else {
+      commit(changes.subspan(start, end - start));
+    }
     start = end;
   }
 }
@@ -114,15 +128,30 @@ void Replica::commit(std::span<const Change> batch) {
     result = commit_streamed_batch(engine_, batch);
   }
   if (result.outcome == Outcome::no_memory) {
-    throw CannotFollow(absl::StrCat("the cluster's data does not fit in -m ",
-                                    limit_bytes / 1024 / 1024,
-                                    ". Start this node with as much memory as the leader has"));
+    fail_for_memory();
   }
   if (result.outcome != Outcome::ok) {
     throw CannotFollow(absl::StrCat(
         "the leader's change to ", quote(batch.front().key), " cannot be applied here: ",
         result.refusal.explain(), ". Empty this node's data folder, and it will get a full copy"));
   }
+}
+
+void Replica::adopt_rules(std::string_view catalog) {
+  std::optional<Schema> rules = decode_catalog(catalog);
+  if (!rules || rules->empty()) {
+    throw CannotFollow("the leader's new rules need a newer saekin");
+  }
+  if (!engine_.rule_changer->adopt(std::move(*rules))) {
+    fail_for_memory();
+  }
+  engine_.reporter.info("the leader has changed the rules");
+}
+
+void Replica::fail_for_memory() const {
+  throw CannotFollow(absl::StrCat("the cluster's data does not fit in -m ",
+                                  engine_.memory_bytes / 1024 / 1024,
+                                  ". Start this node with as much memory as the leader has"));
 }
 
 void Replica::prefetch(std::span<const Change> changes) const {

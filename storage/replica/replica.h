@@ -51,6 +51,8 @@ class Replica {
   void check_continues(const CheckedFrame& frame) const;
   void apply(std::string_view entries);
   void commit(std::span<const Change> batch);
+  void adopt_rules(std::string_view catalog);
+  [[noreturn]] void fail_for_memory() const;
   void prefetch(std::span<const Change> changes) const;
 
   DataFolder& data_;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "storage/schema/collections.h"
+
 namespace saekin::storage {
 namespace {
 
@@ -49,9 +51,16 @@ Json schema_to_json(const Schema& schema) {
   Json catalog = Json::object();
   set_unless_default(catalog, "keep", schema.keep);
   set_unless_default(catalog, "batches", schema.batches);
+  set_unless_default(catalog, "keep_quotas", schema.keep_quotas);
+  if (schema.applied_over) {
+    catalog["applied_over"] = *schema.applied_over;
+  }
   for (const SequenceSchema& sequence : schema.sequences) {
     Json object{{"key", sequence.key}};
     set_unless_default(object, "collection", sequence.collection);
+    if (sequence.start != SequenceSchema().start) {
+      object["start"] = sequence.start;
+    }
     catalog["sequences"].push_back(std::move(object));
   }
   for (const RecordSchema& record : schema.records) {
@@ -60,8 +69,11 @@ Json schema_to_json(const Schema& schema) {
     set_unless_default(object, "name", record.own_name);
     set_unless_default(object, "digit_ids", record.has_digit_ids);
     set_unless_default(object, "collection", record.collection);
+    set_unless_default(object, "quota", record.quota_bytes);
     for (const IndexSchema& index : record.indexes) {
-      object["indexes"].push_back(index_to_json(index));
+      if (index.is_in_effect()) {
+        object["indexes"].push_back(index_to_json(index));
+      }
     }
     catalog["records"].push_back(std::move(object));
   }
@@ -100,17 +112,23 @@ IndexSchema index_from_json(const Json& object) {
 
 Schema schema_from_json(const Json& catalog) {
   Schema schema{.keep = catalog.value("keep", std::vector<std::string>()),
-                .batches = catalog.value("batches", "")};
+                .batches = catalog.value("batches", ""),
+                .keep_quotas = catalog.value("keep_quotas", std::map<std::string, size_t>())};
+  if (catalog.contains("applied_over")) {
+    schema.applied_over = catalog.at("applied_over").get<uint64_t>();
+  }
   for (const Json& sequence : catalog.value("sequences", Json::array())) {
-    schema.sequences.push_back(
-        {.key = sequence.at("key"), .collection = sequence.value("collection", "")});
+    schema.sequences.push_back({.key = sequence.at("key"),
+                                .start = sequence.value("start", SequenceSchema().start),
+                                .collection = sequence.value("collection", "")});
   }
   for (const Json& object : catalog.value("records", Json::array())) {
     RecordSchema record{.prefix = object.at("prefix"),
                         .children = object.value("children", ""),
                         .own_name = object.value("name", ""),
                         .has_digit_ids = object.value("digit_ids", false),
-                        .collection = object.value("collection", "")};
+                        .collection = object.value("collection", ""),
+                        .quota_bytes = object.value("quota", size_t{0})};
     for (const Json& index : object.value("indexes", Json::array())) {
       record.indexes.push_back(index_from_json(index));
     }
@@ -119,7 +137,30 @@ Schema schema_from_json(const Json& catalog) {
   return schema;
 }
 
+bool has_its_targets(const Schema& schema) {
+  const auto has_target = [&](const IndexSchema& index) {
+    return index.target ? schema.record_named(*index.target) != nullptr
+                        : index.reference() == nullptr;
+  };
+  return std::ranges::all_of(schema.records, [&](const RecordSchema& record) {
+    return record.indexes.size() <= indexes_per_record_max &&
+           std::ranges::all_of(record.indexes, has_target);
+  });
+}
+
+bool has_valid_collections(const Schema& schema) {
+  const auto is_valid = [](const auto& rule) {
+    return rule.collection.empty() || CollectionName::parse(rule.collection).has_value();
+  };
+  return std::ranges::all_of(schema.sequences, is_valid) &&
+         std::ranges::all_of(schema.records, is_valid);
+}
+
 }  // namespace
+
+uint64_t digest_of_catalog(const Schema& schema) {
+  return hash_key(encode_catalog(schema), 0);
+}
 
 std::string encode_catalog(const Schema& schema) {
   return schema_to_json(schema).dump();
@@ -136,7 +177,8 @@ std::optional<Schema> decode_catalog(std::string_view text) {
     const Json catalog = Json::parse(text, limit_depth);
     Schema schema = schema_from_json(catalog);
     // If encoding the result gives something else, the text had a member that was not understood.
-    if (!is_too_deep && schema_to_json(schema) == catalog) {
+    if (!is_too_deep && schema_to_json(schema) == catalog && has_its_targets(schema) &&
+        has_valid_collections(schema)) {
       return schema;
     }
   } catch (const Json::exception&) {

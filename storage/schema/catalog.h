@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,10 +12,13 @@
 
 namespace saekin::storage {
 
-// It leaves out a sequence's start, which may change freely between runs.
+// It leaves out the indexes that are not in effect.
 std::string encode_catalog(const Schema& schema);
 
 // Returns nothing unless this release understands everything in the text.
 std::optional<Schema> decode_catalog(std::string_view text);
+
+// Rules that encode to the same text have the same digest.
+uint64_t digest_of_catalog(const Schema& schema);
 
 }  // namespace saekin::storage

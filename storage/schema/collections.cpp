@@ -79,7 +79,7 @@ std::string Collections::encode() const {
   for (const auto& [id, name] : std::span(scopes_).subspan(1)) {
     stored["scopes"].push_back({{"id", id}, {"name", name}});
   }
-  for (const auto& [id, name, max_ttl] : std::span(collections_).subspan(1)) {
+  for (const auto& [id, name, max_ttl, tally] : std::span(collections_).subspan(1)) {
     stored["collections"].push_back(
         {{"id", id}, {"scope", name.scope}, {"name", name.collection}, {"max_ttl", max_ttl}});
   }
@@ -90,7 +90,7 @@ std::string Collections::describe() const {
   Json manifest{{"uid", in_hex(version_)}};
   for (const Scope& scope : scopes_) {
     Json members = Json::array();
-    for (const auto& [id, name, max_ttl] : collections_) {
+    for (const auto& [id, name, max_ttl, tally] : collections_) {
       if (name.scope == scope.name) {
         members.push_back({{"name", name.collection}, {"uid", in_hex(id)}, {"maxTTL", max_ttl}});
       }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,11 +42,18 @@ struct Scope {
   std::string name;
 };
 
+// What a named collection holds. It counts expired items until they are removed.
+struct CollectionTally {
+  std::atomic<uint64_t> items{0};
+  std::atomic<uint64_t> bytes{0};
+};
+
 struct Collection {
   CollectionId id;
   CollectionName name;
   // If this is positive, no document that is written gets a longer lifetime.
   int32_t max_ttl_seconds = 0;
+  std::shared_ptr<CollectionTally> tally = std::make_shared<CollectionTally>();
 };
 
 enum class CollectionFault : uint8_t {

@@ -37,9 +37,17 @@ Extraction extract_with(simdjson::dom::parser& parser, std::string_view text,
   }
   Extraction extraction;
   for (size_t index = 0; index < indexes.size(); ++index) {
+    if (!indexes[index].takes_entries()) {
+      continue;
+    }
     KeyFinder finder(indexes[index], document);
     if (const Cause* const cause = finder.find()) {
-      return {.cause = cause, .index_at_fault = index};
+      if (indexes[index].is_in_effect()) {
+        return {.cause = cause, .index_at_fault = index};
+      }
+      extraction.proposed_cause = cause;
+      extraction.proposed_index = index;
+      continue;
     }
     if (const Field* const field = finder.field_that_met_array()) {
       extraction.fields_that_met_arrays.emplace_back(index, field);
@@ -85,7 +93,8 @@ void for_each_target(const RuleTable& rules, RuleNumber record_rule, std::string
   const Rule& record = rules[record_rule];
   std::string name;
   for (size_t index = 0; record.has_references && index < record.record->indexes.size(); ++index) {
-    if (record.record->indexes[index].reference() == nullptr) {
+    const IndexSchema& schema = record.record->indexes[index];
+    if (schema.reference() == nullptr || !schema.takes_entries()) {
       continue;
     }
     const RuleNumber reference = record.index_rule(index);

@@ -75,6 +75,9 @@ struct Extraction {
   const Cause* cause = nullptr;
   const Cause* staging_cause = nullptr;  // The value is valid, but the staged one is not.
   std::optional<size_t> index_at_fault{};
+  // The value is valid, but it or the staged one breaks this proposed index, and has no key in it.
+  const Cause* proposed_cause = nullptr;
+  size_t proposed_index = 0;
   // In each of these indexes, a name in this field met an array, and probably lacks a `*` before
   // it.
   std::vector<std::pair<size_t, const Field*>> fields_that_met_arrays{};

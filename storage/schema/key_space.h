@@ -33,7 +33,7 @@ struct KeySpace {
   }
 
   std::optional<CollectionName> name{};  // This is empty for the default collection.
-  // The rules know only the name. The id is set once, when the collection is loaded or created.
+  // The rules know only the name. The id is set when the collection is loaded or created.
   std::atomic<CollectionId> id{default_collection};
   std::array<std::vector<KeyPattern>, 256> patterns{};  // They are grouped by their first byte.
 };

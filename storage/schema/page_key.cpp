@@ -35,7 +35,7 @@ std::optional<PageAddress> decode_page_key(const RuleTable& rules, const Key& ke
   }
   for (size_t number = 0; number < rules.all().size(); ++number) {
     const Rule& rule = rules.all()[number];
-    if (has_pages(rule) && rule.space->id == key.collection &&
+    if (rule.is_in_effect() && has_pages(rule) && rule.space->id == key.collection &&
         token.starts_with(check_of(rule.name, position))) {
       return PageAddress{.rule = static_cast<RuleNumber>(number),
                          .list = position.substr(1, list_bytes),

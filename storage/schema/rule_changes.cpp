@@ -64,14 +64,15 @@ void describe_record(const Schema& schema, const RecordSchema& record,
     lines.push_back(absl::StrCat("children ", record.prefix, " ", record.children));
   }
   for (const IndexSchema& index : record.indexes) {
+    if (!index.is_in_effect()) {
+      continue;
+    }
     if (index.is_plain_index()) {
       describe_index(record, index, lines);
     } else if (index.reference() != nullptr) {
-      // A catalog comes from a file, so its target may be missing.
-      const RecordSchema* const target = schema.record_named(index.target.value_or(""));
-      lines.push_back(absl::StrCat(
-          "reference ", record.prefix, " ", pointer_to(index.field), " to ",
-          target != nullptr ? name_in_collection(target->collection, target->prefix) : ""));
+      const RecordSchema& target = *schema.record_named(index.target.value());
+      lines.push_back(absl::StrCat("reference ", record.prefix, " ", pointer_to(index.field),
+                                   " to ", name_in_collection(target.collection, target.prefix)));
     }
   }
   for (std::string& line : std::span(lines).subspan(first_line)) {

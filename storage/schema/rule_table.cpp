@@ -53,25 +53,50 @@ std::string name_of_reference(const RecordSchema& record, const IndexSchema& ref
 
 RuleTable::RuleTable(Schema schema, uint64_t hash_seed)
     : hash_seed_(hash_seed), schema_(std::move(schema)) {
+  build({});
+}
+
+RuleTable::RuleTable(Schema schema, const RuleTable& previous)
+    : hash_seed_(previous.hash_seed_), schema_(std::move(schema)), rules_(previous.rules_.size()) {
+  build(previous.rules_);
+}
+
+void RuleTable::build(std::span<const Rule> previous) {
   if (schema_.empty()) {
     return;
   }
-  rules_.push_back({KeyKind::page, std::string(page_prefix), &default_space_});
+  const auto add_by_name = [&](Rule rule) {
+    const auto same = std::ranges::find_if(previous, [&](const Rule& each) {
+      return each.kind == rule.kind && each.name == rule.name &&
+             each.space->name == rule.space->name;
+    });
+    return add(std::move(rule),
+               same != previous.end()
+                   ? std::optional(static_cast<RuleNumber>(same - previous.begin()))
+                   : std::nullopt);
+  };
+  add_by_name({KeyKind::page, std::string(page_prefix), default_space_.get()});
   for (const std::string& prefix : schema_.keep) {
-    rules_.push_back({KeyKind::kept, prefix, &default_space_});
+    const RuleNumber number = add_by_name({KeyKind::kept, prefix, default_space_.get()});
+    if (const auto quota = schema_.keep_quotas.find(prefix); quota != schema_.keep_quotas.end()) {
+      rules_[number].quota_bytes = quota->second;
+    }
   }
   for (const SequenceSchema& sequence : schema_.sequences) {
-    rules_.push_back({KeyKind::sequence, sequence.key, &space_for(sequence.collection), &sequence});
+    add_by_name({KeyKind::sequence, sequence.key, &space_for(sequence.collection), &sequence});
   }
   for (const RecordSchema& record : schema_.records) {
-    add_record(record);
+    add_record(record, previous);
   }
   if (!schema_.batches.empty()) {
-    rules_.push_back({KeyKind::batch, schema_.batches, &default_space_});
+    add_by_name({KeyKind::batch, schema_.batches, default_space_.get()});
   }
+  has_quotas_ = std::ranges::any_of(rules_, &Rule::quota_bytes);
   link_references();
   for (size_t number = 0; number < rules_.size(); ++number) {
-    add_patterns_of(static_cast<RuleNumber>(number));
+    if (rules_[number].is_in_effect()) {
+      add_patterns_of(static_cast<RuleNumber>(number));
+    }
   }
   // These claim every key that is left, so they come last.
   for (const Rule& rule : rules_) {
@@ -94,9 +119,8 @@ std::vector<CollectionName> RuleTable::collections() const {
 
 void RuleTable::bind(const Collections& collections) noexcept {
   for (const std::unique_ptr<KeySpace>& space : named_spaces_) {
-    if (const Collection* const collection = collections.find(*space->name)) {
-      space->id = collection->id;
-    }
+    const Collection* const collection = collections.find(*space->name);
+    space->id = collection != nullptr ? collection->id : KeySpace::not_created;
   }
 }
 
@@ -195,7 +219,7 @@ Key RuleTable::classify_under_record(Key key) const {
 
 KeySpace& RuleTable::space_for(const std::string& collection) {
   if (collection.empty()) {
-    return default_space_;
+    return *default_space_;
   }
   const CollectionName name = CollectionName::parse(collection).value();
   for (const std::unique_ptr<KeySpace>& space : named_spaces_) {
@@ -211,26 +235,58 @@ KeySpace& RuleTable::space_for(const std::string& collection) {
   return space;
 }
 
-void RuleTable::add_record(const RecordSchema& record) {
-  const auto record_rule = static_cast<RuleNumber>(rules_.size());
-  const auto add = [&](KeyKind kind, const std::string& name, const IndexSchema* index) {
-    rules_.push_back({.kind = kind,
-                      .name = name,
-                      .space = &space_for(record.collection),
-                      .index = index,
-                      .record = &record,
-                      .record_rule = record_rule});
-  };
-  add(KeyKind::record, record.name(), nullptr);
-  if (!record.children.empty()) {
-    add(KeyKind::child_list, record.children, nullptr);
+// A rule without a number gets a new one.
+RuleNumber RuleTable::add(Rule rule, std::optional<RuleNumber> number) {
+  if (number) {
+    rules_[*number] = std::move(rule);
+    return *number;
   }
-  for (const IndexSchema& index : record.indexes) {
+  rules_.push_back(std::move(rule));
+  return static_cast<RuleNumber>(rules_.size() - 1);
+}
+
+void RuleTable::add_record(const RecordSchema& record, std::span<const Rule> previous) {
+  const auto same = std::ranges::find_if(previous, [&](const Rule& each) {
+    return each.kind == KeyKind::record && each.record->has_keys_of(record);
+  });
+  const Rule* const before = same != previous.end() ? &*same : nullptr;
+  const auto record_rule =
+      static_cast<RuleNumber>(before != nullptr ? before->record_rule : rules_.size());
+  const auto rule_of = [&](KeyKind kind, const std::string& name, const IndexSchema* index) {
+    return Rule{.kind = kind,
+                .name = name,
+                .space = &space_for(record.collection),
+                .index = index,
+                .record = &record,
+                .record_rule = record_rule};
+  };
+  const auto if_known = [&](RuleNumber number) {
+    return before != nullptr ? std::optional(number) : std::nullopt;
+  };
+
+  add(rule_of(KeyKind::record, record.name(), nullptr), if_known(record_rule));
+  rules_[record_rule].quota_bytes = record.quota_bytes;
+  if (!record.children.empty()) {
+    const RuleNumber number = add(rule_of(KeyKind::child_list, record.children, nullptr),
+                                  if_known(rules_[record_rule].children_rule()));
+    rules_[record_rule].dependent_rules.push_back(number);
+  }
+  for (size_t position = 0; position < record.indexes.size(); ++position) {
+    const IndexSchema& index = record.indexes[position];
     const bool is_reference = index.reference() != nullptr;
-    add(kind_of_lookup(index), is_reference ? name_of_reference(record, index) : index.lookup,
-        &index);
-    rules_[record_rule].has_references |= is_reference;
-    rules_[record_rule].forbids_expiry |= index.total() != nullptr;
+    const bool had_position = before != nullptr && position < before->index_rules.size();
+    const RuleNumber number =
+        add(rule_of(kind_of_lookup(index),
+                    is_reference ? name_of_reference(record, index) : index.lookup, &index),
+            had_position ? std::optional(before->index_rule(position)) : std::nullopt);
+
+    Rule& owner = rules_[record_rule];
+    owner.index_rules.push_back(number);
+    if (index.state != IndexState::vacant) {
+      owner.dependent_rules.push_back(number);
+    }
+    owner.has_references |= is_reference && index.takes_entries();
+    owner.forbids_expiry |= index.total() != nullptr && index.is_in_effect();
   }
 }
 
@@ -246,7 +302,7 @@ void RuleTable::link_references() {
     rule.target_rule = target.record_rule;
     if (rule.index->reference() != nullptr) {
       target.references_to_it.push_back(static_cast<RuleNumber>(number));
-      target.forbids_expiry = true;
+      target.forbids_expiry |= rule.is_in_effect();
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <ranges>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,10 +17,10 @@
 namespace saekin::storage {
 
 // One rule, as `stats rules` lists it. A record, its list of children and each of its indexes are
-// separate rules, with consecutive numbers in that order.
+// separate rules, whose numbers rise in that order.
 struct Rule {
-  KeyKind kind;      // This is `plain` for a reference, because no key names one.
-  std::string name;  // This is what the rules file calls the rule, such as its prefix or its key.
+  KeyKind kind = KeyKind::plain;  // This is `plain` for a reference, because no key names one.
+  std::string name{};  // This is what the rules file calls the rule, such as its prefix or its key.
 
   KeySpace* space = nullptr;
   const SequenceSchema* sequence = nullptr;
@@ -34,11 +34,22 @@ struct Rule {
   // In the key of a view or a total, the lookup has this many bytes on each side of the group.
   size_t bytes_before_group = 0;
   size_t bytes_after_group = 0;
-  // These three are set for a record.
+  size_t quota_bytes = 0;  // This is set for a record or a kept prefix that has a quota.
+  // The rest are set for a record.
+  std::vector<RuleNumber> index_rules{};      // There is one for each position of an index.
+  std::vector<RuleNumber> dependent_rules{};  // These keep entries for the record or its children.
   std::vector<RuleNumber> references_to_it{};
   bool has_references = false;
   bool forbids_expiry = false;  // A reference or a total could not follow a silent expiry.
 
+  // The number of a rule that has been removed is left vacant.
+  IndexState state() const {
+    if (space == nullptr) {
+      return IndexState::vacant;
+    }
+    return index != nullptr ? index->state : IndexState::active;
+  }
+  bool is_in_effect() const { return state() <= IndexState::adopted; }
   // Returns the name for statistics and messages, which no rule of any collection shares.
   std::string full_name() const {
     const bool has_record_name = kind == KeyKind::record || kind == KeyKind::plain;
@@ -48,21 +59,15 @@ struct Rule {
   bool has_ranking() const { return kind == KeyKind::total && !index->total()->ranking.empty(); }
   bool lists_children() const { return !record->children.empty(); }
   RuleNumber children_rule() const { return record_rule + 1; }
-  RuleNumber index_rule(size_t index_number) const {
-    return static_cast<RuleNumber>(record_rule + (lists_children() ? 2 : 1) + index_number);
-  }
+  RuleNumber index_rule(size_t index_number) const { return index_rules[index_number]; }
   size_t index_number() const { return static_cast<size_t>(index - record->indexes.data()); }
-  // Returns the numbers of the record's list of children and of all its indexes.
-  auto dependent_rules() const {
-    return std::views::iota(children_rule(), index_rule(record->indexes.size()));
-  }
 };
 
 // Returns the name under which statistics and messages list a reference.
 std::string name_of_reference(const RecordSchema& record, const IndexSchema& reference);
 
 // The rules of a schema, numbered, and the routing of keys to them. Only the ids of its collections
-// change after the data has been loaded, and any thread may use it.
+// change after the data has been loaded, and any thread may use it. New rules need a new table.
 class RuleTable {
  public:
   // The parts of the key of a view, a total or a ranking. They are still percent-encoded.
@@ -72,12 +77,15 @@ class RuleTable {
   };
 
   RuleTable(Schema schema, uint64_t hash_seed);
-  RuleTable(const RuleTable&) = delete;
-  RuleTable& operator=(const RuleTable&) = delete;
+  // Each rule that `previous` has too keeps its number, and so does each position of an index.
+  RuleTable(Schema schema, const RuleTable& previous);
+  RuleTable(RuleTable&&) = default;
+  RuleTable& operator=(RuleTable&&) = default;
 
   const Schema& schema() const { return schema_; }
   std::span<const Rule> all() const { return rules_; }
   const Rule& operator[](RuleNumber number) const { return rules_[number]; }
+  bool has_quotas() const { return has_quotas_; }
 
   // Sets IndexSchema::literal_star for the index. Call it only while the data is being loaded.
   void read_star_literally(RuleNumber index_rule);
@@ -91,7 +99,7 @@ class RuleTable {
   Key route(CollectionId collection, std::string_view bytes) const {
     const uint64_t hash = hash_key(collection, bytes, hash_seed_);
     const KeySpace* const space =
-        collection == default_collection ? &default_space_ : named_space(collection);
+        collection == default_collection ? default_space_.get() : named_space(collection);
     // The first byte alone shows that most keys are plain.
     const bool is_plain = space == nullptr || bytes.empty() || space->patterns_for(bytes).empty();
     const Match match = is_plain ? Match{hash} : match_key(*space, bytes, hash);
@@ -143,15 +151,19 @@ class RuleTable {
   bool matches_rest(const KeyPattern& pattern, std::string_view rest) const;
   Key classify_under_record(Key key) const;
   KeySpace& space_for(const std::string& collection);
-  void add_record(const RecordSchema& record);
+  void build(std::span<const Rule> previous);
+  RuleNumber add(Rule rule, std::optional<RuleNumber> number);
+  void add_record(const RecordSchema& record, std::span<const Rule> previous);
   void link_references();
   void add_patterns_of(RuleNumber number);
 
-  const uint64_t hash_seed_;
-  KeySpace default_space_;
+  // The rules point into the other members, whose contents stay in place when the table is moved.
+  uint64_t hash_seed_;
+  std::unique_ptr<KeySpace> default_space_ = std::make_unique<KeySpace>();
   std::vector<std::unique_ptr<KeySpace>> named_spaces_;
   Schema schema_;
   std::vector<Rule> rules_;
+  bool has_quotas_ = false;
 };
 
 }  // namespace saekin::storage

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,20 +57,41 @@ struct SequenceSchema {
 struct Condition {
   Field field;
   std::vector<std::string> values;  // These are in NFC.
+
+  bool operator==(const Condition&) const = default;
 };
 
 struct ReferenceSchema {
   bool cascades = false;
+
+  bool operator==(const ReferenceSchema&) const = default;
 };
 
 struct ViewSchema {
   Field order{};  // If this is empty, the view is ordered by id.
   bool orders_numbers = false;
+
+  bool operator==(const ViewSchema&) const = default;
 };
 
 struct TotalSchema {
   Field sum{};            // If this is empty, the records are counted.
   std::string ranking{};  // This is empty if the total has no ranking.
+
+  bool operator==(const TotalSchema&) const = default;
+};
+
+// Only a change of the rules on a running server gives an index a state other than `active`.
+enum class IndexState : uint8_t {
+  active,
+  // It is in effect, but a follower is still building it, so its lookups are refused.
+  adopted,
+  // It is being built, and clients cannot see it. A write that breaks it fails the change instead.
+  proposed,
+  // Records are losing their keys in it, and it is losing its entries.
+  retiring,
+  // No record has a key in it, so a new index can take its position.
+  vacant,
 };
 
 // Something that the server derives from each record: an index, a reference, a view or a total.
@@ -92,6 +114,14 @@ struct IndexSchema {
   std::optional<std::string> target{};
   std::variant<std::monostate, ReferenceSchema, ViewSchema, TotalSchema> role{};
 
+  IndexState state = IndexState::active;
+  // The entries have room for an expiry, even if the records cannot have one yet.
+  bool needs_expiries = false;
+
+  bool operator==(const IndexSchema&) const = default;
+  bool is_in_effect() const { return state <= IndexState::adopted; }
+  // Whether a record that is written gets keys in this index.
+  bool takes_entries() const { return state <= IndexState::proposed; }
   bool is_plain_index() const { return std::holds_alternative<std::monostate>(role); }
   // Each of these returns null for any other role.
   const ReferenceSchema* reference() const { return std::get_if<ReferenceSchema>(&role); }
@@ -106,7 +136,13 @@ struct RecordSchema {
   std::string own_name{};
   bool has_digit_ids = false;
   std::string collection{};  // The record's lookups are in this collection too.
+  size_t quota_bytes = 0;    // This covers the children and the indexes. 0 means no quota.
 
+  // Whether the two kinds of record give the same meaning to the same keys.
+  bool has_keys_of(const RecordSchema& other) const {
+    return prefix == other.prefix && children == other.children &&
+           has_digit_ids == other.has_digit_ids && collection == other.collection;
+  }
   std::string name() const {
     return own_name.empty() ? name_in_collection(collection, prefix) : own_name;
   }
@@ -121,6 +157,10 @@ struct Schema {
   std::vector<SequenceSchema> sequences{};
   std::vector<RecordSchema> records{};
   std::string batches{};  // This is the prefix of batches, or empty.
+  std::map<std::string, size_t> keep_quotas{};
+  // This is set if the rules were applied to a running server. It is the digest of the rules in the
+  // server's own file at that time.
+  std::optional<uint64_t> applied_over{};
 
   bool empty() const {
     return keep.empty() && sequences.empty() && records.empty() && batches.empty();

@@ -10,7 +10,8 @@ namespace {
 // In the note, these stand where an index key has the number of its index.
 constexpr uint8_t staged_index_offset = 0x80;
 constexpr uint8_t kind_of_change = 0xff;
-static_assert(staged_index_offset + indexes_per_record_max < kind_of_change);
+// While the rules change, a record has its old indexes and its new ones.
+static_assert(staged_index_offset + 2 * indexes_per_record_max < kind_of_change);
 
 constexpr size_t key_header_bytes = 2;
 constexpr size_t note_header_bytes = key_header_bytes + 1;
@@ -30,16 +31,24 @@ StagedChange change_in(const json::Body& staged) {
   return type == "replace" || staged.has("op.stgd") ? StagedChange::replace : StagedChange::none;
 }
 
+bool has_lifetime(const json::Body& staged) {
+  const std::string expiry = staged.answer({json::Query::Kind::get, "aux.docexpiry"}).text;
+  return !expiry.empty() && expiry != "0";
+}
+
 void add_keys_of_staged_body(const json::Body& staged, const Rule& rule, Extraction& extraction) {
   const std::vector<IndexSchema>& indexes = rule.record->indexes;
   const Extraction body =
       extract_index_keys(staged.answer({json::Query::Kind::get, "op.stgd"}).text, indexes);
-  const std::string expiry = staged.answer({json::Query::Kind::get, "aux.docexpiry"}).text;
-  const bool gets_forbidden_expiry = rule.forbids_expiry && !expiry.empty() && expiry != "0";
+  const bool gets_forbidden_expiry = rule.forbids_expiry && has_lifetime(staged);
   if (body.cause != nullptr || gets_forbidden_expiry) {
     extraction.staging_cause = body.cause != nullptr ? body.cause : &causes::record_expiry;
     extraction.index_at_fault = body.index_at_fault;
     return;
+  }
+  if (body.proposed_cause != nullptr) {
+    extraction.proposed_cause = body.proposed_cause;
+    extraction.proposed_index = body.proposed_index;
   }
   for (size_t index = 0; index < indexes.size(); ++index) {
     if (indexes[index].unique || indexes[index].reference() != nullptr) {
@@ -84,6 +93,10 @@ StagedChange staged_change_in(std::string_view note) {
   if (rule.kind == KeyKind::record && change != StagedChange::remove) {
     add_keys_of_staged_body(staged, rule, extraction);
   }
+}
+
+bool stages_lifetime(std::string_view xattrs) {
+  return has_lifetime(json::Body(std::string(find_xattr(xattrs, staging_xattr).value_or(""))));
 }
 
 std::optional<AttemptAddress> attempt_address_in(std::string_view xattrs) {

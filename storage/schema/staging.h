@@ -28,6 +28,9 @@ std::string staged_keys_in(std::string_view note);
 // never be unstaged. `rule` is that of the record or the child.
 void add_staging_note(std::string_view xattrs, const Rule& rule, Extraction& extraction);
 
+// Whether the xattrs stage a change that will give the document a lifetime.
+bool stages_lifetime(std::string_view xattrs);
+
 // Says where a transaction keeps the state of one attempt.
 struct AttemptAddress {
   CollectionName collection;

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -15,7 +14,7 @@
 
 namespace saekin::storage {
 
-using Shards = std::vector<std::unique_ptr<Shard>>;
+using Shards = std::vector<Shard*>;
 
 // Chooses which shard gives up memory, and how. Thread-safe. It locks one shard at a time, so the
 // caller must hold no shard's lock.

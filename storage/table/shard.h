@@ -57,6 +57,7 @@ class Shard {
     size_t index;
     size_t shard_count;  // This is a power of two.
     uint64_t hash_seed;
+    bool is_of_index = false;  // Such a shard may be made at any time, and the others at the start.
   };
 
   Shard(const Identity& identity, BlockPool& pool, KeptQuota& quota, const Clock& clock);
@@ -71,6 +72,9 @@ class Shard {
   Item* find(const Key& key, UnixTime now);
   // Does the same, but returns a kept item even if it has expired.
   Item* find_stored(const Key& key, UnixTime now);
+  bool is_gone(const Item& item, UnixTime now) const {
+    return item.expiry <= now || cache_allocator_.is_flushed(item);
+  }
   void note_read(Item& item, UnixTime now) const;
 
   // Whether put() can overwrite `stored` where it is, and so needs no memory.
@@ -87,8 +91,12 @@ class Shard {
   // Hides every cache item at once. sweep() frees their memory later.
   void flush() noexcept;
 
+  // Gives an empty shard's last blocks back to the pool. No other call may follow.
+  void release_memory();
+
   // Takes one step of Table::walk(), and skips items that have expired or were flushed.
-  std::optional<uint32_t> walk(uint32_t position, const ItemVisitor& visit) const;
+  std::optional<uint32_t> walk(uint32_t position, const ItemVisitor& visit,
+                               bool visits_expired_kept_items) const;
 
   // Each of the next four cleans at most one segment, and returns false if it had nothing to do.
 
@@ -104,6 +112,7 @@ class Shard {
   bool sweep(std::vector<KeyName>& expired_keys);
 
   const Statistics& statistics() const { return statistics_; }
+  void count_declared_change() { ++statistics_.declared_changes; }
 
   // Some members of the table and the allocators need no lock. Their headers say which.
   Table& table() { return table_; }
@@ -117,9 +126,6 @@ class Shard {
   }
 
  private:
-  bool is_gone(const Item& item, UnixTime now) const {
-    return item.expiry <= now || cache_allocator_.is_flushed(item);
-  }
   SegmentAllocator& allocator_for(bool kept) { return kept ? kept_allocator_ : cache_allocator_; }
   // A hole among kept items counts double, because eviction will never close it.
   uint8_t kept_waste_class() const {

@@ -35,17 +35,26 @@ ShardSet::ShardSet(const Config& config, const Clock& clock)
             shard_count_ * blocks_per_idle_shard + data_blocks_before_huge_pages,
             /*spare_blocks=*/config.reclaiming.evict ? 0 : shard_count_),
       quota_(config.memory_bytes),
-      reclaimer_(shards_, shard_count_, pool_, quota_, config.reclaiming) {
+      reclaimer_(every_shard_, shard_count_, pool_, quota_, config.reclaiming) {
   for (size_t index = 0; index < shard_count_; ++index) {
     const Shard::Identity identity{
         .index = index, .shard_count = shard_count_, .hash_seed = hash_seed_};
     shards_.push_back(std::make_unique<Shard>(identity, pool_, quota_, clock_));
+    every_shard_.push_back(shards_.back().get());
   }
 }
 
 Shard& ShardSet::add_index_shard() {
-  const Shard::Identity identity{.index = 0, .shard_count = 1, .hash_seed = hash_seed_};
-  return *shards_.emplace_back(std::make_unique<Shard>(identity, pool_, quota_, clock_));
+  const Shard::Identity identity{
+      .index = 0, .shard_count = 1, .hash_seed = hash_seed_, .is_of_index = true};
+  index_shards_.push_back(std::make_unique<Shard>(identity, pool_, quota_, clock_));
+  return *every_shard_.emplace_back(index_shards_.back().get());
+}
+
+void ShardSet::remove_index_shard(Shard& shard) {
+  shard.release_memory();
+  std::erase(every_shard_, &shard);
+  std::erase_if(index_shards_, [&](const auto& each) { return each.get() == &shard; });
 }
 
 // Each kind of cache miss has its own loop, so that the TLB misses overlap as well.
@@ -61,10 +70,12 @@ Shard& ShardSet::add_index_shard() {
   }
 }
 
-bool ShardSet::walk(Cursor& cursor, const ItemVisitor& visit) const {
+bool ShardSet::walk(Cursor& cursor, const ItemVisitor& visit,
+                    bool visits_expired_kept_items) const {
   Shard& shard = *shards_[cursor.shard];
   const std::lock_guard lock(shard.mutex());
-  if (const std::optional<uint32_t> next = shard.walk(cursor.position, visit)) {
+  if (const std::optional<uint32_t> next =
+          shard.walk(cursor.position, visit, visits_expired_kept_items)) {
     cursor.position = *next;
   } else {
     cursor = {.shard = cursor.shard + 1};
@@ -83,7 +94,7 @@ Statistics ShardSet::statistics() const {
 
 uint64_t ShardSet::highest_cas() const {
   uint64_t highest = 0;
-  for (const auto& shard : shards_) {
+  for (Shard* const shard : every_shard_) {
     const std::lock_guard lock(shard->mutex());
     highest = std::max(highest, shard->last_cas());
   }
@@ -91,14 +102,14 @@ uint64_t ShardSet::highest_cas() const {
 }
 
 void ShardSet::raise_cas(uint64_t floor) {
-  for (const auto& shard : shards_) {
+  for (Shard* const shard : every_shard_) {
     const std::lock_guard lock(shard->mutex());
     shard->raise_cas(floor);
   }
 }
 
 size_t ShardSet::memory_bytes_floor() const {
-  return std::max(shards_.size() * blocks_per_shard_floor * block_bytes,
+  return std::max(every_shard_.size() * blocks_per_shard_floor * block_bytes,
                   quota_.used_bytes() * 100 / KeptQuota::percent_of_memory);
 }
 

@@ -28,11 +28,13 @@ class ShardSet {
 
   ShardSet(const Config& config, const Clock& clock);
 
-  // Adds a shard that an index uses for its entries. Call it only before the first write.
+  // These add and remove a shard that an index uses for its entries. Call them only while the
+  // RulesLock is held alone. The first needs a free block, and the second an empty shard.
   Shard& add_index_shard();
+  void remove_index_shard(Shard& shard);
 
   // Returns the shards that hold clients' keys, in the order in which they are locked.
-  std::span<const std::unique_ptr<Shard>> all() const { return {shards_.data(), shard_count_}; }
+  std::span<const std::unique_ptr<Shard>> all() const { return shards_; }
   size_t index_of(const Key& key) const { return (key.hash >> shard_shift) & (shard_count_ - 1); }
   Shard& shard_of(const Key& key) const { return *shards_[index_of(key)]; }
 
@@ -40,7 +42,7 @@ class ShardSet {
   void prefetch(std::span<const Key> keys) const;
   static constexpr size_t prefetch_batch_size = 32;  // More keys at once gain nothing.
   // Visits the next few hundred items, with their shard locked. Returns false after the last.
-  bool walk(Cursor& cursor, const ItemVisitor& visit) const;
+  bool walk(Cursor& cursor, const ItemVisitor& visit, bool visits_expired_kept_items = false) const;
   Statistics statistics() const;
 
   // Returns the highest CAS value that any shard has chosen.
@@ -58,7 +60,9 @@ class ShardSet {
  private:
   const uint64_t hash_seed_;
   const size_t shard_count_;
-  Shards shards_;
+  std::vector<std::unique_ptr<Shard>> shards_;
+  std::vector<std::unique_ptr<Shard>> index_shards_;
+  Shards every_shard_;  // These are `shards_`, followed by `index_shards_`.
   const Clock& clock_;
   BlockPool pool_;
   KeptQuota quota_;

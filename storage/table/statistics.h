@@ -16,6 +16,7 @@ struct Statistics {
   uint64_t reclaimed_unfetched = 0;
   uint64_t met_expired = 0;  // A request found these items before the sweep did.
   uint64_t met_flushed = 0;
+  uint64_t declared_changes = 0;  // These changed an item that a rule matches.
 
   Statistics& operator+=(const Statistics& other) {
     items += other.items;
@@ -28,6 +29,7 @@ struct Statistics {
     reclaimed_unfetched += other.reclaimed_unfetched;
     met_expired += other.met_expired;
     met_flushed += other.met_flushed;
+    declared_changes += other.declared_changes;
     return *this;
   }
 
@@ -42,7 +44,8 @@ struct Statistics {
             .reclaimed = reclaimed - earlier.reclaimed,
             .reclaimed_unfetched = reclaimed_unfetched - earlier.reclaimed_unfetched,
             .met_expired = met_expired - earlier.met_expired,
-            .met_flushed = met_flushed - earlier.met_flushed};
+            .met_flushed = met_flushed - earlier.met_flushed,
+            .declared_changes = declared_changes - earlier.declared_changes};
   }
 };
 

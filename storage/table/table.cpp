@@ -63,15 +63,25 @@ uint32_t reverse_directory_bits(uint32_t number) {
 
 }  // namespace
 
-Table::Table(BlockPool& pool) : pool_(pool) {
+Table::Table(BlockPool& pool, bool is_pool_unused) : pool_(pool) {
   directory_ = directories_.emplace_back(1).data();
   Reservation reservation(pool);
   if (!reservation.reserve(1)) {
     throw std::length_error("too little memory for the table");
   }
-  // No block has been used yet, so this one is still zeroed, and takes no memory until it is
-  // written.
-  install_page(0, 0, reinterpret_cast<Slot*>(reservation.take()), 0);
+  Slot* const slots = reinterpret_cast<Slot*>(reservation.take());
+  if (!is_pool_unused) {
+    std::fill_n(slots, slots_per_page, 0);
+  }
+  install_page(0, 0, slots, 0);
+}
+
+void Table::release_pages() {
+  for (size_t index = 0; index < directory_size_; ++index) {
+    if (const Entry& page = entry(index); index >> page.depth == 0) {
+      pool_.give_back(reinterpret_cast<std::byte*>(page.slots));
+    }
+  }
 }
 
 Item* Table::find(const Key& key) const {

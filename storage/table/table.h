@@ -29,8 +29,11 @@ class Table {
   // make_room() can prepare for at most this many inserts.
   static constexpr size_t inserts_max = 4096;
 
-  // Takes its first page from the pool.
-  explicit Table(BlockPool& pool);
+  // Takes its first page from the pool. A pool that is still unused hands out zeroed blocks, which
+  // take no memory until they are written.
+  Table(BlockPool& pool, bool is_pool_unused);
+  // Gives the pages back to the pool. No other call may follow.
+  void release_pages();
 
   Item* find(const Key& key) const;
 

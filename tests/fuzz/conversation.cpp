@@ -14,6 +14,8 @@ namespace {
 // not on the requests.
 bool varies(std::string_view replies) {
   return replies.find("rusage_user") != std::string_view::npos ||
+         replies.find(":microseconds") != std::string_view::npos ||
+         replies.find(":requests_per_second") != std::string_view::npos ||
          replies.find("verbosity") != std::string_view::npos;
 }
 

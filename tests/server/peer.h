@@ -54,7 +54,8 @@ class Peer {
   Statistics statistics_{options_, store};
   Credentials credentials_{options_};
   Bucket bucket_{options_};
-  Context context_{{options_, statistics_, credentials_, bucket_}, store};
+  RuleRequests rule_requests_{options_, store, {}};
+  Context context_{{options_, statistics_, credentials_, bucket_, rule_requests_}, store};
   ParseSpace parse_space_;
   Session session_;
 };

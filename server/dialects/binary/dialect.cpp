@@ -56,6 +56,39 @@ Request BinaryDialect::parse(std::string_view input, const Request* /*previous*/
                                          is_admitted ? executor.item_bytes_max() : login_bytes_max);
 }
 
+std::string_view BinaryDialect::name_of(const Request& request) {
+  switch (request.command) {
+    case Command::get:
+      return "get";
+    case Command::get_and_touch:
+      return "gat";
+    case Command::touch:
+      return "touch";
+    case Command::set:
+      return "set";
+    case Command::add:
+      return "add";
+    case Command::replace:
+      return "replace";
+    case Command::append:
+      return "append";
+    case Command::prepend:
+      return "prepend";
+    case Command::remove:
+      return "delete";
+    case Command::increment:
+      return "incr";
+    case Command::decrement:
+      return "decr";
+    case Command::stat:
+      return "stats";
+    case Command::flush:
+      return "flush_all";
+    default:
+      return "other";
+  }
+}
+
 bool BinaryDialect::is_incomplete(const Request& request) {
   return request.verdict == Verdict::incomplete;
 }

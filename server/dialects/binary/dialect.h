@@ -20,6 +20,7 @@ class BinaryDialect {
   static storage::Key key_of(const Request& request, const Executor& executor) {
     return executor.key(request.frame.key);
   }
+  static std::string_view name_of(const Request& request);
   static size_t bytes_of(const Request& request) { return request.frame_bytes; }
   static bool is_incomplete(const Request& request);
   static bool allows_read_ahead(const Request& request);

@@ -37,6 +37,7 @@ Status status_of(Outcome outcome) {
     case Outcome::conflict:  // With `exists`, a client's CAS loop would retry for ever.
       return Status::not_stored;
     case Outcome::invalid:
+    case Outcome::denied:  // With `auth_failure`, a client would log in again and retry.
     case Outcome::not_locked:
       return Status::invalid_arguments;
     case Outcome::too_large:
@@ -93,6 +94,8 @@ struct Exchange {
     }
     if (item) {
       reply_hit(frame, *item);
+    } else if (item.refusal()) {
+      refuse(item.refusal());
     } else if (!request.quiet) {
       frame.status = Status::not_found;
       frame.value = request.wants_key ? "" : message_of(frame.status);
@@ -150,6 +153,10 @@ struct Exchange {
   }
 
   void stat() const {
+    if (const storage::Cause* const cause = context.cause_to_refuse_stats(request.frame.key)) {
+      refuse({cause});
+      return;
+    }
     const auto stats = context.statistics.report(request.frame.key);
     if (!stats) {
       reply({Outcome::not_found});

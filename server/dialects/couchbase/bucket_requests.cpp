@@ -47,7 +47,13 @@ void send_collection_id(const Exchange& exchange) {
 
 void handle_bucket_request(const Exchange& exchange) {
   Executor& executor = exchange.context.executor;
-  switch (exchange.request.command) {
+  const Command command = exchange.request.command;
+  const bool scans = command == Command::create_scan || command == Command::continue_scan ||
+                     command == Command::cancel_scan;
+  if (scans && !executor.may_administer(Duty::inspect)) {
+    return exchange.fail({Status::no_access, storage::causes::administration_denied.words});
+  }
+  switch (command) {
     case Command::get_manifest:
       executor.budget().spend_all();
       return exchange.reply({.value = executor.collections().describe(), .is_json = true});

@@ -64,6 +64,9 @@ void select_bucket(const Exchange& exchange) {
 }
 
 void send_statistics(const Exchange& exchange) {
+  if (const auto* const cause = exchange.context.cause_to_refuse_stats(exchange.request.key)) {
+    return exchange.fail(cause->outcome, {cause});
+  }
   const auto statistics = exchange.context.statistics.report(exchange.request.key);
   if (!statistics) {
     return exchange.fail({Status::not_found});

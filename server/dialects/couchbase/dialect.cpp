@@ -67,6 +67,48 @@ CouchbaseDialect::Request CouchbaseDialect::parse(std::string_view input,
                                   client_.features.collections);
 }
 
+std::string_view CouchbaseDialect::name_of(const Request& request) {
+  using couchbase::Command;
+  switch (request.command) {
+    case Command::get:
+      return "get";
+    case Command::get_and_touch:
+      return "gat";
+    case Command::touch:
+      return "touch";
+    case Command::set:
+      return "set";
+    case Command::add:
+      return "add";
+    case Command::replace:
+      return "replace";
+    case Command::append:
+      return "append";
+    case Command::prepend:
+      return "prepend";
+    case Command::remove:
+      return "delete";
+    case Command::increment:
+      return "incr";
+    case Command::decrement:
+      return "decr";
+    case Command::stat:
+      return "stats";
+    case Command::get_and_lock:
+      return "get_and_lock";
+    case Command::lookup_in:
+      return "lookup_in";
+    case Command::mutate_in:
+      return "mutate_in";
+    case Command::continue_scan:
+      return "scan";
+    case Command::sasl_step:
+      return "login";
+    default:
+      return "other";
+  }
+}
+
 bool CouchbaseDialect::is_incomplete(const Request& request) {
   return request.verdict == couchbase::Verdict::incomplete;
 }

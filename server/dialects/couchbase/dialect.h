@@ -22,6 +22,7 @@ class CouchbaseDialect {
   static storage::Key key_of(const Request& request, const Executor& executor) {
     return executor.key(request.collection, request.key);
   }
+  static std::string_view name_of(const Request& request);
   static size_t bytes_of(const Request& request) { return request.frame_bytes; }
   static bool is_incomplete(const Request& request);
   static bool allows_read_ahead(const Request& request);

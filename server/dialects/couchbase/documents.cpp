@@ -20,9 +20,10 @@ constexpr uint32_t usual_lock_seconds = 15;
                                     storage::LockedItem item) {
   const auto& [request, client, context, output] = exchange;
   if (!item) {
+    const storage::Refusal refusal = item.refusal();
     item = {};  // Reading the collections may need a lock that ranks before the shard's.
-    const bool is_silent = request.quiet && !exchange.lacks_collection(key.collection);
-    return is_silent ? void() : exchange.fail({Status::not_found});
+    const bool is_silent = request.quiet && !refusal && !exchange.lacks_collection(key.collection);
+    return is_silent ? void() : exchange.fail_to_read(refusal);
   }
   const uint32_t flags = item->flags();
   const protocol::BigEndian extras(flags);
@@ -84,9 +85,11 @@ void unlock(const Exchange& exchange, const Key& key) {
 // The reply gives the CAS as the revision number. It adds the datatype if the request's version
 // is 2.
 void send_metadata(const Exchange& exchange, const Key& key) {
-  const auto found = exchange.copy(key, exchange.context.executor.peek(key));
+  storage::LockedItem item = exchange.context.executor.peek(key);
+  const storage::Refusal refusal = item.refusal();
+  const auto found = exchange.copy(key, std::move(item));
   if (!found) {
-    return exchange.fail({Status::not_found});
+    return exchange.fail_to_read(refusal);
   }
   const storage::Document& document = *found;
   const uint32_t expiry = shown_expiry(document, exchange.context.executor.clock());

@@ -41,6 +41,8 @@ Status status_of(Outcome outcome, bool inserts) {
       return inserts ? Status::exists : Status::invalid_arguments;
     case Outcome::invalid:
       return Status::invalid_arguments;
+    case Outcome::denied:
+      return Status::no_access;
   }
   return Status::success;
 }
@@ -115,6 +117,10 @@ void Exchange::fail_by_manifest(Status status) const {
   } else {
     fail({status, status == Status::too_large ? too_large_reason : ""});
   }
+}
+
+void Exchange::fail_to_read(const storage::Refusal& refusal) const {
+  refusal ? fail(refusal.cause->outcome, refusal) : fail({Status::not_found});
 }
 
 void Exchange::prepare_to_write(const storage::Key& key) const {

@@ -58,6 +58,8 @@ struct Exchange {
   void fail_by_manifest(Status status) const;
   // `inserts` says whether the request was for a new document only.
   void fail(storage::Outcome outcome, const storage::Refusal& refusal, bool inserts = false) const;
+  // Answers a read that has found no item. It was a miss, unless there is a refusal.
+  void fail_to_read(const storage::Refusal& refusal) const;
 
   // Call this before a write, so that the write's CAS can serve as the next sequence number.
   void prepare_to_write(const storage::Key& key) const;

@@ -115,7 +115,7 @@ std::string next_items(const Exchange& exchange, Scan& scan) {
 void create_scan(const Exchange& exchange) {
   const auto& [request, client, context, output] = exchange;
   if (!context.options.allows_listing) {
-    return exchange.fail({Status::not_supported, "the server's flag -X forbids listing keys"});
+    return exchange.fail({Status::not_supported, storage::causes::listing_forbidden.words});
   }
   if (request.value.size() > terms_bytes_max) {
     return exchange.fail({Status::invalid_arguments, "the scan's terms are over 4096 bytes"});

@@ -259,10 +259,12 @@ void lookup_in(const Exchange& exchange, const storage::Key& key) {
   if (const RequestError error = error_in(list)) {
     return exchange.fail(error);
   }
-  const std::optional<storage::Document> document = exchange.copy(
-      key, list.sees_tombstone ? executor.get_with_tombstone(key) : executor.get(key));
+  storage::LockedItem item =
+      list.sees_tombstone ? executor.get_with_tombstone(key) : executor.get(key);
+  const storage::Refusal refusal = item.refusal();
+  const std::optional<storage::Document> document = exchange.copy(key, std::move(item));
   if (!document) {
-    return exchange.fail({Status::not_found});
+    return exchange.fail_to_read(refusal);
   }
 
   PathReader reader(key, *document, exchange.context);

@@ -57,6 +57,9 @@ Response refusal_for(CollectionFault fault, const CollectionName& name) {
 }
 
 Response commit(const CollectionName& name, Executor& executor, auto change) {
+  if (!executor.may_administer(Duty::change)) {
+    return error(Status::forbidden, storage::causes::administration_denied.words);
+  }
   if (!executor.may_change()) {
     return error(Status::forbidden, "this port is for reads only; write to the main port");
   }

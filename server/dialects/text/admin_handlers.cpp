@@ -9,6 +9,7 @@
 #include <spdlog/spdlog.h>
 
 #include "protocol/text/words.h"
+#include "server/dialects/text/key_listing.h"
 #include "server/setup/logging.h"
 #include "storage/base/unicode.h"
 
@@ -21,7 +22,7 @@ using namespace protocol::text;
 constexpr uint32_t class_count = 64;
 constexpr size_t memlimit_mebibytes_min = 8;
 
-std::optional<KeyListing> cachedump(const TextExchange& exchange, Words words) {
+std::unique_ptr<LongReply> cachedump(const TextExchange& exchange, Words words) {
   const std::string_view class_word = words.take();
   const std::string_view limit_word = words.take();
   const auto class_number = to_number<uint32_t>(class_word);
@@ -37,9 +38,10 @@ std::optional<KeyListing> cachedump(const TextExchange& exchange, Words words) {
   } else if (class_number != item_class) {
     exchange.reply("END");
   } else {
-    return KeyListing(KeyListing::Format::cachedump, *limit != 0 ? *limit : KeyListing::no_limit);
+    return std::make_unique<KeyListing>(KeyListing::Format::cachedump,
+                                        *limit != 0 ? *limit : KeyListing::no_limit);
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 // Returns whether `all`, `hash` or a list of classes such as 1,2,3 includes the items' class.
@@ -82,11 +84,17 @@ void handle_flush_all(const TextExchange& exchange) {
 }
 
 void handle_verbosity(const TextExchange& exchange) {
+  if (exchange.refuse_unless_administrator(Duty::change)) {
+    return;
+  }
   set_verbosity(exchange.request.number);
   exchange.reply("OK");
 }
 
 void handle_cache_memlimit(const TextExchange& exchange) {
+  if (exchange.refuse_unless_administrator(Duty::change)) {
+    return;
+  }
   if (exchange.context.options.cluster.is_enabled()) {  // Every node must hold the same data.
     return exchange.reply("MEMLIMIT_ADJUST_FAILED in a cluster, restart each node with a new -m");
   }
@@ -112,6 +120,9 @@ void handle_cache_memlimit(const TextExchange& exchange) {
 }
 
 void handle_refresh_certs(const TextExchange& exchange) {
+  if (exchange.refuse_unless_administrator(Duty::change)) {
+    return;
+  }
   Context& context = exchange.context;
   if (!context.options.tls.enabled) {
     exchange.reply("ERROR TLS is not enabled");
@@ -123,6 +134,9 @@ void handle_refresh_certs(const TextExchange& exchange) {
 }
 
 void handle_shutdown(const TextExchange& exchange) {
+  if (exchange.refuse_unless_administrator(Duty::change)) {
+    return;
+  }
   if (!exchange.context.options.allows_shutdown) {
     return exchange.reply("ERROR: shutdown not enabled");
   }
@@ -133,25 +147,33 @@ void handle_shutdown(const TextExchange& exchange) {
   kill(getpid(), SIGTERM);
 }
 
-std::optional<KeyListing> handle_stats(const TextExchange& exchange) {
+std::unique_ptr<LongReply> handle_stats(const TextExchange& exchange) {
   Words words(exchange.request.arguments);
   const std::string_view group = words.take();
   if (group == "cachedump") {
-    return cachedump(exchange, words);
+    return exchange.refuse_unless_administrator(Duty::inspect) ? nullptr
+                                                               : cachedump(exchange, words);
+  }
+  if (const storage::Cause* const cause = exchange.context.cause_to_refuse_stats(group)) {
+    exchange.reply("CLIENT_ERROR ", cause->words);
+    return nullptr;
   }
   const auto stats = exchange.context.statistics.report(group);
   if (!stats) {
     exchange.reply(errors::unknown_command);
-    return std::nullopt;
+    return nullptr;
   }
   for (const auto& [name, value] : *stats) {
     exchange.reply("STAT ", name, ' ', value);
   }
   exchange.reply(group == "reset" ? "RESET" : "END");
-  return std::nullopt;
+  return nullptr;
 }
 
-std::optional<KeyListing> handle_lru_crawler(const TextExchange& exchange) {
+std::unique_ptr<LongReply> handle_lru_crawler(const TextExchange& exchange) {
+  if (exchange.refuse_unless_administrator(Duty::inspect)) {
+    return nullptr;
+  }
   Words words(exchange.request.arguments);
   const std::string_view action = words.take();
   const std::string_view classes = words.take();
@@ -167,11 +189,13 @@ std::optional<KeyListing> handle_lru_crawler(const TextExchange& exchange) {
     exchange.reply("ERROR ", action, " not allowed");
   } else if (action == "mgdump") {
     exchange.reply("OK");
-    return KeyListing(KeyListing::Format::mgdump, *has_items ? KeyListing::no_limit : 0);
+    return std::make_unique<KeyListing>(KeyListing::Format::mgdump,
+                                        *has_items ? KeyListing::no_limit : 0);
   } else {
-    return KeyListing(KeyListing::Format::metadump, *has_items ? KeyListing::no_limit : 0);
+    return std::make_unique<KeyListing>(KeyListing::Format::metadump,
+                                        *has_items ? KeyListing::no_limit : 0);
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 }  // namespace saekin::server

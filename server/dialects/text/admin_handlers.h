@@ -2,10 +2,10 @@
 
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "server/dialects/text/exchange.h"
-#include "server/dialects/text/key_listing.h"
+#include "server/dialects/text/long_reply.h"
 
 namespace saekin::server {
 
@@ -15,8 +15,8 @@ void handle_cache_memlimit(const TextExchange& exchange);
 void handle_refresh_certs(const TextExchange& exchange);
 void handle_shutdown(const TextExchange& exchange);
 
-// If these return a listing, the listing writes the rest of the reply.
-std::optional<KeyListing> handle_stats(const TextExchange& exchange);
-std::optional<KeyListing> handle_lru_crawler(const TextExchange& exchange);
+// If these return a long reply, that writes the rest.
+std::unique_ptr<LongReply> handle_stats(const TextExchange& exchange);
+std::unique_ptr<LongReply> handle_lru_crawler(const TextExchange& exchange);
 
 }  // namespace saekin::server

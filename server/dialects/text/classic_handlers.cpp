@@ -32,15 +32,26 @@ void send_item(const TextExchange& exchange, const storage::Item& item) {
   exchange.send_value(item);
 }
 
-}  // namespace
-
-void handle_get(const TextExchange& exchange, const storage::Key& key) {
-  if (const storage::LockedItem item = exchange.context.executor.get(key)) {
-    send_item(exchange, *item);
+// If one of the keys was refused, the error takes the place of END.
+void end_if_last_key(const TextExchange& exchange, storage::Refusal& refusal) {
+  if (exchange.request.has_more_keys()) {
+    return;
   }
-  if (!exchange.request.has_more_keys()) {
+  if (!refusal || !exchange.reply_if_error(refusal.cause->outcome, refusal)) {
     write_line(exchange.output, "END"sv);
   }
+  refusal = {};
+}
+
+}  // namespace
+
+void handle_get(const TextExchange& exchange, const storage::Key& key, storage::Refusal& refusal) {
+  if (const storage::LockedItem item = exchange.context.executor.get(key)) {
+    send_item(exchange, *item);
+  } else if (item.refusal()) {
+    refusal = item.refusal();
+  }
+  end_if_last_key(exchange, refusal);
 }
 
 void handle_gat(const TextExchange& exchange, const storage::Key& key, storage::Refusal& refusal) {
@@ -53,12 +64,7 @@ void handle_gat(const TextExchange& exchange, const storage::Key& key, storage::
       send_item(exchange, *fetched.item);
     }
   }
-  if (!request.has_more_keys()) {
-    if (!refusal || !exchange.reply_if_error(refusal.cause->outcome, refusal)) {
-      write_line(output, "END"sv);
-    }
-    refusal = {};
-  }
+  end_if_last_key(exchange, refusal);
 }
 
 void handle_store(const TextExchange& exchange, const storage::Key& key, storage::WriteMode mode) {

@@ -8,8 +8,9 @@
 
 namespace saekin::server {
 
-void handle_get(const TextExchange& exchange, const storage::Key& key);
-// `refusal` keeps the first refusal among the keys of one request. It is sent in place of END.
+// In these two, `refusal` keeps a refusal among the keys of one request. It is sent in place of
+// END.
+void handle_get(const TextExchange& exchange, const storage::Key& key, storage::Refusal& refusal);
 void handle_gat(const TextExchange& exchange, const storage::Key& key, storage::Refusal& refusal);
 void handle_store(const TextExchange& exchange, const storage::Key& key, storage::WriteMode mode);
 void handle_delete(const TextExchange& exchange, const storage::Key& key);

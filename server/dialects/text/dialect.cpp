@@ -1,8 +1,12 @@
 #include "server/dialects/text/dialect.h"
 
+#include "protocol/text/syntax.h"
 #include "server/dialects/text/admin_handlers.h"
+#include "server/dialects/text/backup_reply.h"
 #include "server/dialects/text/classic_handlers.h"
+#include "server/dialects/text/dump.h"
 #include "server/dialects/text/meta_handlers.h"
+#include "server/dialects/text/rule_handlers.h"
 #include "server/setup/version.h"
 
 namespace saekin::server {
@@ -57,6 +61,10 @@ Request TextDialect::parse(std::string_view input, const Request* previous,
   return parse_request(input, previous != nullptr ? previous->state : parser_state_, limits);
 }
 
+std::string_view TextDialect::name_of(const Request& request) {
+  return protocol::text::name_of(request.command);
+}
+
 bool TextDialect::is_incomplete(const Request& request) {
   return request.verdict == Verdict::incomplete;
 }
@@ -90,24 +98,24 @@ Served TextDialect::run(const Request& request, const storage::Key& key, Context
     return {request.bytes, Pause::finished};
   }
   dispatch(exchange, key);
-  return listing_ ? Served{request.bytes, Pause::turn_over} : Served{request.bytes};
+  return long_reply_ ? Served{request.bytes, Pause::turn_over} : Served{request.bytes};
 }
 
-bool TextDialect::continue_listing(Context& context, protocol::Buffer& output) {
-  if (listing_ && !listing_->write_slice(context.executor, output)) {
-    listing_.reset();
+bool TextDialect::continue_reply(Context& context, protocol::Buffer& output) {
+  if (long_reply_ && !long_reply_->write_slice(context.executor, output)) {
+    long_reply_.reset();
   }
-  return listing_.has_value();
+  return long_reply_ != nullptr;
 }
 
 void TextDialect::dispatch(const TextExchange& exchange, const storage::Key& key) {
   switch (exchange.request.command) {
     case Command::get:
     case Command::gets:
-      return handle_get(exchange, key);
+      return handle_get(exchange, key, get_refusal_);
     case Command::gat:
     case Command::gats:
-      return handle_gat(exchange, key, gat_refusal_);
+      return handle_gat(exchange, key, get_refusal_);
     case Command::set:
       return handle_store(exchange, key, WriteMode::set);
     case Command::add:
@@ -148,11 +156,19 @@ void TextDialect::dispatch(const TextExchange& exchange, const storage::Key& key
     case Command::shutdown:
       return handle_shutdown(exchange);
     case Command::stats:
-      listing_ = handle_stats(exchange);
+      long_reply_ = handle_stats(exchange);
       return;
     case Command::lru_crawler:
-      listing_ = handle_lru_crawler(exchange);
+      long_reply_ = handle_lru_crawler(exchange);
       return;
+    case Command::dump:
+      long_reply_ = handle_dump(exchange);
+      return;
+    case Command::backup:
+      long_reply_ = handle_backup(exchange);
+      return;
+    case Command::rules:
+      return handle_rules(exchange);
     case Command::quit:
     case Command::unknown:
       return;  // run() has already handled these.

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <memory>
 #include <string_view>
 
 #include "protocol/buffer.h"
 #include "protocol/text/request.h"
 #include "server/dialects/context.h"
 #include "server/dialects/text/exchange.h"
-#include "server/dialects/text/key_listing.h"
+#include "server/dialects/text/long_reply.h"
 #include "server/dialects/turn.h"
 
 namespace saekin::server {
@@ -23,22 +23,23 @@ class TextDialect {
   static storage::Key key_of(const Request& request, const Executor& executor) {
     return executor.key(request.key);
   }
+  static std::string_view name_of(const Request& request);
   static size_t bytes_of(const Request& request) { return request.bytes; }
   static bool is_incomplete(const Request& request);
   static bool allows_read_ahead(const Request& request);
   Served run(const Request& request, const storage::Key& key, Context& context,
              protocol::Buffer& output);
 
-  // Writes the next part of a listing of keys, if one is in progress. Returns true if there is more
-  // to come. No request may run until the listing has ended.
-  bool continue_listing(Context& context, protocol::Buffer& output);
+  // Writes the next part of a long reply, if one is in progress. Returns true if there is more to
+  // come. No request may run until the reply has ended.
+  bool continue_reply(Context& context, protocol::Buffer& output);
 
  private:
   void dispatch(const TextExchange& exchange, const storage::Key& key);
 
   protocol::text::ParserState parser_state_;
-  storage::Refusal gat_refusal_;
-  std::optional<KeyListing> listing_;
+  storage::Refusal get_refusal_;
+  std::unique_ptr<LongReply> long_reply_;
 };
 
 }  // namespace saekin::server

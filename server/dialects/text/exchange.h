@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 #include "protocol/buffer.h"
 #include "protocol/text/reply.h"
@@ -33,6 +35,9 @@ struct TextExchange {
            reply_if_error(result.outcome, result.refusal);
   }
 
+  // If the client lacks the right, replies and returns true.
+  bool refuse_unless_administrator(Duty duty) const;
+
   void send_value(const storage::Item& item) const {
     item.copy_value(output.extend(item.value_bytes()));
     output.append(protocol::text::line_end);
@@ -44,5 +49,8 @@ struct TextExchange {
     return lifetime < 0 ? clock.now() : clock.expiry_after(static_cast<uint32_t>(lifetime));
   }
 };
+
+// The words may hold any byte. Each control character becomes a space.
+void write_as_one_line(protocol::Buffer& output, std::string_view heading, std::string words);
 
 }  // namespace saekin::server

@@ -196,7 +196,8 @@ void meta_debug(const MetaExchange& exchange) {
   context.counters.add(Counter::cmd_meta);
   const storage::LockedItem item = context.executor.peek(exchange.key());
   if (!item) {
-    return exchange.reply("EN");
+    const storage::Refusal refusal = item.refusal();
+    return refusal ? exchange.reply("CLIENT_ERROR ", refusal.explain()) : exchange.reply("EN");
   }
   const UnixTime now = context.executor.now();
   write(output, "ME ");
