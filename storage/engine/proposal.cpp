@@ -8,11 +8,6 @@
 
 namespace saekin::storage {
 
-bool Proposal::reroutes(const Key& key) const {
-  const Key next = next_.route(key.collection, key.bytes);
-  return next.kind != key.kind || (key.is_declared() && next.rule != key.rule);
-}
-
 void Proposal::check_item(const Key& key, const Contents& contents) noexcept {
   try {
     if (const Cause* const cause = cause_to_refuse(key, contents)) {
@@ -39,7 +34,8 @@ std::vector<std::string> Proposal::violations() const {
 }
 
 const Cause* Proposal::cause_to_refuse(const Key& key, const Contents& contents) const {
-  if (reroutes(key)) {
+  const Key next = next_.route(key.collection, key.bytes);
+  if (next.kind != key.kind || (key.is_declared() && next.rule != key.rule)) {
     return &causes::key_changes_meaning;
   }
   if (key.kind != KeyKind::record || !next_[key.rule].forbids_expiry) {

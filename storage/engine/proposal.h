@@ -31,9 +31,9 @@ class Proposal {
 
   RuleTable& next() { return next_; }
 
-  // Whether the new rules would route the key differently. No stored key may change its meaning.
-  bool reroutes(const Key& key) const;
-  // Checks what no index can: the key's meaning, and whether the item may have its lifetime.
+  // These two check what no index can: that the key keeps its meaning, and that the item may have
+  // its lifetime. The first returns null if it passes, and the second notes a violation.
+  const Cause* cause_to_refuse(const Key& key, const Contents& contents) const;
   void check_item(const Key& key, const Contents& contents) noexcept;
   void note(const Violation& violation) noexcept;
 
@@ -42,7 +42,6 @@ class Proposal {
   std::vector<std::string> violations() const;
 
  private:
-  const Cause* cause_to_refuse(const Key& key, const Contents& contents) const;
   void note(std::string_view key, RuleNumber rule, const Cause& cause,
             std::string_view other_key) noexcept;
 

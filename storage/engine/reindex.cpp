@@ -40,6 +40,11 @@ std::optional<RecordCopy> copy_record(Engine& engine, const Key& key) {
   return copy;
 }
 
+// Returns the parts of the item that say whether it expires, now or once it is unstaged.
+Contents lifetime_of(const Item& item, std::string_view xattrs) {
+  return {.expiry = item.expiry, .xattrs = xattrs, .is_tombstone = item.is_tombstone()};
+}
+
 // Only a follower can have such an item: its leader has evicted it, and then declared its key. The
 // item is still where a plain key belongs.
 void drop_stale_cache_item(Engine& engine, const KeyName& name) {
@@ -57,22 +62,24 @@ void drop_stale_cache_item(Engine& engine, const KeyName& name) {
 }  // namespace
 
 Reindex::Step Reindex::step() {
-  if (waiting_.empty()) {
-    if (has_walked_all_) {
-      return Step::finished;
+  if (!stale_cache_items_.empty()) {
+    drop_stale_cache_item(engine_, stale_cache_items_.back());
+    stale_cache_items_.pop_back();
+  } else if (!suspects_.empty()) {
+    check_suspect(engine_.rules.route(suspects_.back()));
+    suspects_.pop_back();
+  } else if (!records_.empty()) {
+    for (size_t count = 0; count < records_per_step && !records_.empty(); ++count) {
+      if (!reindex(engine_.rules.route(records_.back()))) {
+        return Step::short_of_memory;
+      }
+      records_.pop_back();
     }
+  } else if (!has_walked_all_) {
     has_walked_all_ = !engine_.shards.walk(
         cursor_, [this](const Item& item) { consider(item); }, /*visits_expired_kept_items=*/true);
-    for (const KeyName& name : std::exchange(stale_cache_items_, {})) {
-      drop_stale_cache_item(engine_, name);
-    }
-    return Step::more;
-  }
-  for (size_t count = 0; count < records_per_step && !waiting_.empty(); ++count) {
-    if (!visit(engine_.rules.route(waiting_.back()))) {
-      return Step::short_of_memory;
-    }
-    waiting_.pop_back();
+  } else {
+    return Step::finished;
   }
   return Step::more;
 }
@@ -88,15 +95,12 @@ void Reindex::consider(const Item& item) {
     stale_cache_items_.push_back(item.name());
     return;
   }
-  Proposal* const proposal = engine_.proposal.get();
-  const bool is_rerouted = proposal != nullptr && proposal->reroutes(key);
-  if (proposal != nullptr && !is_rerouted && item.expiry > engine_.clock.now()) {
-    const std::string xattrs = item.xattrs();
-    proposal->check_item(
-        key, {.expiry = item.expiry, .xattrs = xattrs, .is_tombstone = item.is_tombstone()});
+  if (engine_.proposal &&
+      engine_.proposal->cause_to_refuse(key, lifetime_of(item, item.xattrs())) != nullptr) {
+    suspects_.push_back(item.name());
   }
-  if (is_rerouted || has_changing_index(key)) {
-    waiting_.push_back(item.name());
+  if (has_changing_index(key)) {
+    records_.push_back(item.name());
   }
 }
 
@@ -108,28 +112,25 @@ bool Reindex::has_changing_index(const Key& key) const {
          std::ranges::any_of(engine_.rules[key.rule].record->indexes, is_changing);
 }
 
-// Returns false if memory is short.
-bool Reindex::visit(const Key& key) {
-  if (engine_.proposal && engine_.proposal->reroutes(key)) {
-    check_rerouted(key);
-    return true;
+// An item that has expired is no violation, but it must be gone before the new rules take effect.
+// Its removal also shows whether any record refers to it.
+void Reindex::check_suspect(const Key& key) {
+  std::vector<KeyName> names{key.name()};
+  remove_expired(engine_, names);
+  Shard& shard = engine_.shards.shard_of(key);
+  const std::lock_guard lock(shard.mutex());
+  if (const Item* const item = shard.find_stored(key, engine_.clock.now())) {
+    engine_.proposal->check_item(key, lifetime_of(*item, item->xattrs()));
   }
+}
+
+// Returns false if memory is short.
+bool Reindex::reindex(const Key& key) {
   Outcome outcome = Outcome::contended;
   while (outcome == Outcome::contended) {
     outcome = try_to_reindex(key);
   }
   return outcome == Outcome::ok;
-}
-
-// An item that has expired is no violation, but it must be gone before its key changes its meaning.
-void Reindex::check_rerouted(const Key& key) {
-  std::vector<KeyName> names{key.name()};
-  remove_expired(engine_, names);
-  Shard& shard = engine_.shards.shard_of(key);
-  const std::lock_guard lock(shard.mutex());
-  if (shard.find_stored(key, engine_.clock.now()) != nullptr) {
-    engine_.proposal->check_item(key, {});
-  }
 }
 
 // An expired record gives up all its keys, because another record may own them by now.

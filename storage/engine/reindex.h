@@ -31,15 +31,17 @@ class Reindex {
  private:
   void consider(const Item& item);
   bool has_changing_index(const Key& key) const;
-  bool visit(const Key& key);
-  void check_rerouted(const Key& key);
+  void check_suspect(const Key& key);
+  bool reindex(const Key& key);
   Outcome try_to_reindex(const Key& key);
 
   Engine& engine_;
   Cursor cursor_;
   bool has_walked_all_ = false;
-  std::vector<KeyName> waiting_;  // The walk has found these, and they have yet to be visited.
+  // The walk has found these, and they have yet to be visited.
   std::vector<KeyName> stale_cache_items_;
+  std::vector<KeyName> suspects_;  // These seem to break the proposal.
+  std::vector<KeyName> records_;
   uint64_t items_ = 0;
   int64_t growth_bytes_ = 0;
 };

@@ -143,6 +143,16 @@ def test_a_dump_has_every_kind_of_item_and_says_if_it_is_consistent(start):
     assert text.batch("").endswith("|END changed|")
 
 
+def test_only_four_backups_run_at_once(start, tmp_path):
+    server = start("--data-dir", tmp_path / "data")
+    server.connect().batch([store(b"large%d" % n, b"x" * 1_000_000) for n in range(30)])
+    readers = [server.connect_text() for _ in range(4)]
+    assert {reader.call("backup|") for reader in readers} == {"FILE MANIFEST|"}
+    assert "4 backups are running" in server.connect_text().call("backup|")
+    readers[0].close()
+    wait_for(lambda: server.connect_text().call("backup|") == "FILE MANIFEST|")
+
+
 def test_the_dashboard_uses_only_real_metrics_and_valid_queries(cluster, tmp_path):
     (tmp_path / "rules.toml").write_text(QUOTAS)
     cluster.flags = ["--rules", tmp_path / "rules.toml"]

@@ -263,6 +263,23 @@ TEST_F(RulesOfAccounts, AreOldOrNewAfterACrashAtAnyStep) {
   EXPECT_EQ(list_sizes, (std::set<size_t>{0, 20}));
 }
 
+TEST_F(RulesOfAccounts, NoticeATargetThatExpiresAtAnyStep) {
+  Schema rules = start_.rules;
+  rules.records.back().indexes.push_back(
+      {.lookup = "", .field = {"user"}, .target = "user::", .role = ReferenceSchema{}});
+  for (size_t steps = 0; steps < 8; ++steps) {
+    ASSERT_EQ(store_.set(numbered("user::", steps), "{}", store_.now() + 1), Outcome::ok);
+    ASSERT_EQ(store_.set("note::1", Json{{"user", steps}}.dump()), Outcome::ok);
+    request_rules(store_, rules, start_.rules);
+    for (size_t step = 0; step < steps; ++step) {
+      store_.continue_rule_change();
+    }
+    store_.tick();
+    finish_rule_change(store_);
+    ASSERT_EQ(store_.rule_change_status().state, ChangeState::refused) << steps;
+  }
+}
+
 TEST_F(RulesOfAccounts, CanDeclareAKeyWhoseItemWasEvicted) {
   ASSERT_EQ(store_.set("email::mail0", "stale"), Outcome::ok);
   EXPECT_TRUE(mentions(apply_rules(store_, account_rules(), start_.rules).violations.at(0),
