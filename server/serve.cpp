@@ -60,7 +60,7 @@ void serve(const Options& options) {
   if (!options.port_file.empty()) {
     write_port_file(options.port_file, server->listeners());
   }
-  log_start(server->options(), server->listeners());
+  log_start(server->options(), server->listeners(), server->has_applied_rules());
   if (daemon) {
     daemon->detach(options.verbosity != 0);
   }

@@ -38,6 +38,9 @@ class Server {
   const Options& options() const { return options_; }
   const std::deque<Listener>& listeners() const { return listeners_; }
 
+  // Call this before run().
+  bool has_applied_rules() const { return store_.has_applied_rules(); }
+
   // Throws std::runtime_error if a cluster's node has found that it cannot take part.
   Ending run();
 

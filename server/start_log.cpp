@@ -31,7 +31,8 @@ void write_port_file(const std::string& path, const std::deque<Listener>& listen
   }
 }
 
-void log_start(const Options& options, const std::deque<Listener>& listeners) {
+void log_start(const Options& options, const std::deque<Listener>& listeners,
+               bool has_applied_rules) {
   if (!options.ignored_options.empty()) {
     spdlog::info("these options of memcached's have no effect here: {}",
                  fmt::join(options.ignored_options, ", "));
@@ -56,7 +57,7 @@ void log_start(const Options& options, const std::deque<Listener>& listeners) {
       options.tls.client_certificates == ClientCertificates::ignored) {
     spdlog::warn("ssl_ca_cert has no effect: no client is checked until ssl_verify_mode is given");
   }
-  if (!options.rules.empty()) {
+  if (!options.rules.empty() && !has_applied_rules) {
     spdlog::info("rules from {}: {}", options.rules_file, summarise(options.rules));
     if (options.data_dir.empty()) {
       spdlog::warn(

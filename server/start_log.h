@@ -12,6 +12,7 @@ namespace saekin::server {
 void write_port_file(const std::string& path, const std::deque<Listener>& listeners);
 
 // Logs notices and warnings about the configuration, then the listening addresses, then the limits.
-void log_start(const Options& options, const std::deque<Listener>& listeners);
+void log_start(const Options& options, const std::deque<Listener>& listeners,
+               bool has_applied_rules);
 
 }  // namespace saekin::server

@@ -33,6 +33,7 @@ add_library(saekin_storage STATIC
   engine/removal.cpp
   engine/restatement.cpp
   engine/rule_changer.cpp
+  engine/rule_memory.cpp
   engine/sequences.cpp
   engine/streamed_batch.cpp
   engine/sync_dependencies.cpp

@@ -189,6 +189,10 @@ RuleChangeStatus Store::rule_change_status() const {
   return engine_->rule_changer->status();
 }
 
+bool Store::is_changing_rules() const {
+  return engine_->rule_changer->is_adopting() || engine_->rule_changer->is_building();
+}
+
 bool Store::continue_rule_change() {
   return engine_->rule_changer->step();
 }

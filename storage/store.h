@@ -96,6 +96,8 @@ class Store {
   // Queues a change and returns its id. Returns nothing while an earlier one is being built.
   std::optional<uint64_t> change_rules(RuleChange change);
   RuleChangeStatus rule_change_status() const;
+  // On a follower, this is true while it builds rules that its leader has changed.
+  bool is_changing_rules() const;
   // Takes one short step of a change of the rules. Returns false if there is nothing to do for now.
   // The caller must not hold rules_lock().
   bool continue_rule_change();

@@ -30,7 +30,8 @@ StoreLog::StoreLog(Persistence& persistence, storage::Store& store, StoreTime& t
 StoreLog::Progress StoreLog::progress() {
   const storage::Journal& journal = data_.journal();
   const Position synced = journal.synced();  // This is read first, so that it is not the higher.
-  return {journal.written(), synced, replica_.applied(), journal.is_full()};
+  return {journal.written(), synced, replica_.applied(), journal.is_full(),
+          replica_.is_adopting_rules()};
 }
 
 StoreLog::Summary StoreLog::summary() {

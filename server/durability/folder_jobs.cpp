@@ -23,7 +23,7 @@ void check_against_rules(storage::Verification& verification, const Options& opt
                         .evict = options.evict,
                         .start_time = std::chrono::system_clock::now(),
                         .rules = options.rules});
-  if (storage::has_newer_rules(verification, store.engine())) {
+  if (storage::has_newer_rules(verification, store.engine(), options.may_drop_rules)) {
     store.engine().reset_rules(*verification.catalog);
   }
   storage::load_folder(verification, options.data_dir, store.engine(), options.may_drop_rules, {});

@@ -32,7 +32,7 @@ void Executor::depend_on_everything() {
   dependencies_.commit_through = ReplyGate::unlimited;
 }
 
-// These two come first, because their callers must see their definitions.
+// These two are templates, so they must be defined before they are used.
 LockedItem Executor::read_if_allowed(const Key& key, auto read) {
   const storage::Cause* const cause = cause_to_refuse(key, /*changes=*/false);
   LockedItem item = cause == nullptr ? read(admitted_store()) : LockedItem(*cause);
@@ -112,6 +112,12 @@ bool Executor::walk(storage::Cursor& cursor, const storage::ItemVisitor& visit,
   return admitted_store().walk(cursor, visit, collection);
 }
 
+uint64_t Executor::data_version() const {
+  const Store& store = admitted_store();
+  return store.statistics().declared_changes + store.collections_version() +
+         storage::hash_key(store.catalog(), 0);
+}
+
 std::string Executor::catalog() {
   depend_on_everything();
   budget_.spend_all();
@@ -121,7 +127,8 @@ std::string Executor::catalog() {
 // Rules that are reported as applied must survive a power cut.
 storage::RuleChangeStatus Executor::rule_change_status() {
   storage::RuleChangeStatus status = admitted_store().rule_change_status();
-  if (status.state == storage::RuleChangeStatus::State::applied) {
+  using State = storage::RuleChangeStatus::State;
+  if (status.state == State::applied || status.state == State::unchanged) {
     depend_on_everything();
     require_full_sync();
   }

@@ -80,8 +80,8 @@ class Executor {
   storage::Fetched fetch(const storage::Key& key, const storage::Fetch& request);
   bool walk(storage::Cursor& cursor, const storage::ItemVisitor& visit,
             std::optional<storage::CollectionId> collection = storage::default_collection);
-  // This rises with every change to a key under the rules.
-  uint64_t declared_changes() const { return admitted_store().statistics().declared_changes; }
+  // This differs after any change to a declared key, to the collections or to the rules.
+  uint64_t data_version() const;
   std::string catalog();
   storage::RuleChangeStatus rule_change_status();
 
@@ -89,6 +89,7 @@ class Executor {
   const storage::Collections& collections();
   storage::CollectionFault change_collections(
       absl::FunctionRef<storage::CollectionFault(storage::Collections&)> change);
+  bool is_read_only_user() const { return permit_ != nullptr && permit_->is_read_only; }
   bool may_change() const { return access_ <= Access::relayed; }
 
   storage::Result write(const storage::Key& key, const storage::Write& request);

@@ -81,10 +81,13 @@ void RuleRequests::reload_if_edited() {
 uint64_t RuleRequests::request(storage::Schema rules, uint64_t file_digest, Flags flags) {
   rules.applied_over = file_digest;
   const auto on_end = [this, file_digest, flags](const storage::RuleChangeStatus& status) {
-    if (!flags.is_dry_run && status.state != State::refused) {
-      file_digest_ = file_digest;
-    }
     log_end(status);
+    // A follower's file must not count as edited if that node leads later.
+    if (!flags.is_dry_run && (status.state != State::refused || status.needs_leader)) {
+      file_digest_ = file_digest;
+    } else if (file_digest != file_digest_ && status.state == State::refused) {
+      spdlog::warn("{} is edited but not in effect, and the next start may refuse it", path_);
+    }
   };
   const std::optional<uint64_t> id = store_.change_rules(
       {std::move(rules), flags.is_dry_run, flags.may_drop_rules, hooks_.before_commit, on_end});

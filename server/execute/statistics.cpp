@@ -182,8 +182,6 @@ std::vector<Stat> Statistics::general() const {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const storage::Statistics stored = store_since_reset();
-  const bool is_changing_rules =
-      store_.rule_change_status().state == storage::RuleChangeStatus::State::building;
   std::vector<Stat> stats{
       stat("pid", getpid()),
       stat("uptime", (std::chrono::steady_clock::now() - started_at_) / std::chrono::seconds(1)),
@@ -204,7 +202,7 @@ std::vector<Stat> Statistics::general() const {
       stat("bytes", stored.item_bytes),
       stat("limit_kept_bytes", store_.kept_quota().limit_bytes()),
       stat("kept_bytes", store_.kept_quota().used_bytes()),
-      stat("rule_change_in_progress", is_changing_rules ? 1 : 0),
+      stat("rule_change_in_progress", store_.is_changing_rules() ? 1 : 0),
       stat("curr_items", stored.items),
       stat("evictions", stored.evictions),
       stat("evicted_unfetched", stored.evicted_unfetched),

@@ -23,7 +23,8 @@ void Election::tick() {
   const bool has_checked_etcd =
       self_.keeper.is_reachable() &&
       (self_.keeper.answered_at() >= due_at() || follower_.was_released_in(self_.state().term));
-  if (self_.keeper.pending() || link_ || !is_due() || !has_checked_etcd) {
+  if (self_.keeper.pending() || link_ || !is_due() || !has_checked_etcd ||
+      self_.log.progress().is_building) {
     return;
   }
   if (self_.membership.is_doubtful && self_.enforces(SafetyRule::doubtful_members_do_not_stand)) {

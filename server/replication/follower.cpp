@@ -179,7 +179,7 @@ void Follower::acknowledge() {
     self_.log.start_sync();
   }
   acknowledged_synced_ = log.synced;
-  const bool can_lead = !self_.membership.is_doubtful && !log.is_disk_full;
+  const bool can_lead = !self_.membership.is_doubtful && !log.is_disk_full && !log.is_building;
   self_.network.send(*link_, Ack{stamp_, log.written, log.synced, can_lead});
 }
 

@@ -73,6 +73,7 @@ class Log {
     Position synced = 0;
     Position applied = 0;
     bool is_disk_full = false;
+    bool is_building = false;  // The store has work to finish, so begin_term() would take long.
   };
 
   struct Summary {

@@ -136,6 +136,14 @@ void Users::add_rights(const std::string& path) {
   for (const auto& [full_name, short_name] : aliases_) {
     pass_on(full_name, short_name);
   }
+  // The short name accepts the password of each full one, so it must not have more rights than any.
+  for (const auto& [full_name, short_name] : aliases_) {
+    if (rights_of(full_name) != rights_of(short_name)) {
+      throw std::runtime_error(rights_of(short_name)->origin +
+                               ": users whose names differ only after the @ can log in under the "
+                               "same name, so list them once, without the @ and the host");
+    }
+  }
 }
 
 }  // namespace saekin::server

@@ -214,8 +214,9 @@ class Batch {
 
   Contents contents_of(std::string_view text, UnixTime now) const {
     const UnixTime asked = request_.contents.expiry;
-    const UnixTime expiry =
-        asked == never ? now + result_seconds_default : std::min(asked, now + result_seconds_max);
+    const bool is_read_only = permit_ != nullptr && permit_->is_read_only;
+    const UnixTime latest = now + (is_read_only ? result_seconds_default : result_seconds_max);
+    const UnixTime expiry = asked == never ? now + result_seconds_default : std::min(asked, latest);
     return {.value = text, .expiry = expiry};
   }
 

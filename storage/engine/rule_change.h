@@ -31,7 +31,8 @@ struct RuleChangeStatus {
   size_t memory_bytes = 0;
   std::vector<std::string> added{};  // These two hold the names of rules.
   std::vector<std::string> removed{};
-  std::string reason{};  // This says why the change was refused.
+  std::string reason{};       // This says why the change was refused.
+  bool needs_leader = false;  // It was refused because the node does not lead.
   size_t violation_count = 0;
   std::vector<std::string> violations{};
 };

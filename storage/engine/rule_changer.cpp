@@ -4,13 +4,16 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <stdexcept>
 #include <thread>
 #include <utility>
 
 #include "storage/base/causes.h"
+#include "storage/base/unicode.h"
 #include "storage/engine/collection_changes.h"
+#include "storage/engine/rule_memory.h"
 #include "storage/engine/transaction.h"
 #include "storage/schema/catalog.h"
 #include "storage/schema/rule_changes.h"
@@ -21,8 +24,6 @@ namespace {
 
 using State = RuleChangeStatus::State;
 
-// A build stops before it fills the kept quota, so that clients' writes still fit.
-constexpr size_t kept_percent_max = 98;
 // The number of a removed kind of record is never used again, so many changes can use up all.
 constexpr size_t rule_numbers_max = std::numeric_limits<RuleNumber>::max() / 2;
 
@@ -48,12 +49,22 @@ bool have_same_catalog(const Schema& current, Schema next) {
 }
 
 void refuse_lost_rules(const Schema& current, const Schema& wanted) {
-  const std::vector<std::string> lost = lost_rules(describe_rules(current), wanted);
+  std::vector<std::string> lost = lost_rules(describe_rules(current), wanted);
+  std::ranges::move(lost_refusals(current, wanted), std::back_inserter(lost));
   if (!lost.empty()) {
     throw std::runtime_error(
         absl::StrCat("the new rules lack \"", absl::StrJoin(lost, "\", \""),
                      "\". To do without those, use saekin-cli rules apply --drop-rules"));
   }
+}
+
+// Whether every record has positions left for any set of new indexes.
+bool has_spare_positions(const Schema& schema) {
+  return std::ranges::all_of(schema.records, [](const RecordSchema& record) {
+    const auto vacant = std::ranges::count(record.indexes, IndexState::vacant, &IndexSchema::state);
+    return record.indexes.size() - static_cast<size_t>(vacant) + indexes_per_record_max <=
+           index_positions_max;
+  });
 }
 
 }  // namespace
@@ -73,14 +84,32 @@ RuleChangeStatus RuleChanger::status() const {
   return status_;
 }
 
+bool RuleChanger::is_building() const {
+  const std::lock_guard lock(status_mutex_);
+  return status_.state == State::building;
+}
+
 bool RuleChanger::step() {
   const std::unique_lock lock(step_mutex_, std::try_to_lock);
   return lock && advance() == Progress::made;
 }
 
+// Returns false if memory runs short.
+bool RuleChanger::advance_while(auto condition) {
+  while (condition()) {
+    if (advance() == Progress::short_of_memory) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// A proposal from this node's own time as the leader ends within a few steps.
 bool RuleChanger::adopt(Schema rules) {
   const std::lock_guard lock(step_mutex_);
-  if (run_to_end() == Progress::short_of_memory) {
+  if (!advance_while([this] {
+        return engine_.proposal != nullptr || !has_spare_positions(engine_.rules.schema());
+      })) {
     return false;
   }
   RuleTable next(arrange_like(engine_.rules.schema(), std::move(rules), IndexState::adopted),
@@ -89,18 +118,19 @@ bool RuleChanger::adopt(Schema rules) {
   while (!(alone = engine_.rules_lock.try_alone())) {
     std::this_thread::yield();
   }
-  if (!make_room_for_indexes(next)) {
+  if (!make_room_for_indexes(engine_, next)) {
     return false;
   }
   engine_.install(std::move(next));
   pass_.emplace(engine_);
   phase_ = Phase::cleaning;
+  is_adopting_ = true;
   return true;
 }
 
-bool RuleChanger::finish() {
+bool RuleChanger::finish_adopting() {
   const std::lock_guard lock(step_mutex_);
-  return run_to_end() != Progress::short_of_memory;
+  return advance_while([this] { return is_adopting(); });
 }
 
 RuleChanger::Progress RuleChanger::advance() {
@@ -127,14 +157,6 @@ RuleChanger::Progress RuleChanger::advance() {
       break;
   }
   return Progress::made;
-}
-
-RuleChanger::Progress RuleChanger::run_to_end() {
-  Progress progress = Progress::made;
-  while (progress == Progress::made) {
-    progress = advance();
-  }
-  return progress;
 }
 
 void RuleChanger::propose() {
@@ -180,7 +202,11 @@ void RuleChanger::install_proposal() {
   }
   const Schema arranged = arrange_like(current, change_->rules, IndexState::proposed);
   Schema concluded = with_state(arranged, IndexState::proposed, IndexState::active);
-  if (have_same_catalog(current, concluded)) {
+  // Even if no rule changes, the next start must know which file these rules are newer than.
+  changes_any_rule_ = !have_same_catalog(current, concluded);
+  const bool has_same_file =
+      concluded.applied_over == current.applied_over.value_or(digest_of_catalog(current));
+  if (!changes_any_rule_ && (has_same_file || change_->is_dry_run)) {
     return;
   }
 
@@ -189,7 +215,7 @@ void RuleChanger::install_proposal() {
   next.bind(*current_collections(engine_));
   report_.added = names_only_in(next, building);
   report_.removed = names_only_in(building, next);
-  if (!make_room_for_indexes(building)) {
+  if (!make_room_for_indexes(engine_, building)) {
     throw std::runtime_error(too_little_memory);
   }
   engine_.install(std::move(building));
@@ -198,16 +224,16 @@ void RuleChanger::install_proposal() {
 
 void RuleChanger::build() {
   const Reindex::Step step = pass_->step();
-  const KeptQuota& quota = engine_.shards.quota();
-  const bool fills_quota = quota.used_bytes() > quota.limit_bytes() / 100 * kept_percent_max &&
-                           has_state(engine_.rules.schema(), IndexState::proposed);
   report_progress();
   if (has_lost_leadership()) {
     report_.reason = not_leader;
-  } else if (step == Reindex::Step::short_of_memory || fills_quota) {
+  } else if (step == Reindex::Step::short_of_memory || must_stop_building(engine_)) {
     report_.reason = too_little_memory;
   } else if (step == Reindex::Step::more) {
     return;
+  } else if (const auto rule = find_outgrown_quota(engine_, engine_.proposal->next())) {
+    report_.reason = "the new indexes take " + quote(engine_.tallies[*rule].name) +
+                     " beyond its quota; raise that too";
   }
 
   const bool may_commit =
@@ -260,14 +286,15 @@ void RuleChanger::conclude() {
   pass_.emplace(engine_);
   phase_ = has_state(engine_.rules.schema(), IndexState::retiring) ? Phase::cleaning : Phase::idle;
   const State if_not_applied = report_.reason.empty() ? State::checked : State::refused;
-  end(is_applied ? State::applied : if_not_applied);
+  const State if_applied = changes_any_rule_ ? State::applied : State::unchanged;
+  end(is_applied ? if_applied : if_not_applied);
 }
 
 // Journals the catalog, or else sets the reason why it cannot. The rules lock is held alone, so the
 // node cannot stop leading meanwhile.
 bool RuleChanger::commit() {
   const RuleTable& next = engine_.proposal->next();
-  if (has_lost_leadership() || !make_room_for_indexes(next)) {
+  if (has_lost_leadership() || !make_room_for_indexes(engine_, next)) {
     report_.reason = has_lost_leadership() ? not_leader : too_little_memory;
     return false;
   }
@@ -289,11 +316,15 @@ RuleChanger::Progress RuleChanger::clean() {
 }
 
 void RuleChanger::vacate() {
-  if (const std::optional<RulesLock::Alone> alone = engine_.rules_lock.try_alone()) {
+  if (std::optional<RulesLock::Alone> alone = engine_.rules_lock.try_alone()) {
     Schema schema = with_state(engine_.rules.schema(), IndexState::adopted, IndexState::active);
     engine_.install(RuleTable(
         with_state(std::move(schema), IndexState::retiring, IndexState::vacant), engine_.rules));
     phase_ = Phase::idle;
+    alone.reset();
+    if (is_adopting_.exchange(false)) {
+      engine_.reporter.info("the leader's new rules are built");
+    }
   }
 }
 
@@ -302,41 +333,17 @@ bool RuleChanger::has_lost_leadership() const {
   return engine_.is_follower || (engine_.journal != nullptr && engine_.journal->term() != term_);
 }
 
-// The rules lock is held alone, so the blocks that this frees are still free for Engine::install().
-bool RuleChanger::make_room_for_indexes(const RuleTable& next) {
-  size_t blocks = 0;
-  for (size_t number = 0; number < next.all().size(); ++number) {
-    const Rule& rule = next.all()[number];
-    const bool has_table = rule.kind == KeyKind::unique_lookup || rule.kind == KeyKind::total;
-    const bool exists = number < engine_.rule_data.size() && engine_.rule_data[number].unique;
-    blocks += has_table && rule.state() != IndexState::vacant && !exists ? 1 : 0;
-  }
-  Reservation reservation(engine_.shards.pool());
-  return reservation.reserve(blocks) ||
-         (engine_.shards.reclaimer().make_room(nullptr, reservation, {}) && reservation.gather());
-}
-
-size_t RuleChanger::memory_bytes_needed() const {
-  auto bytes = static_cast<double>(std::max<int64_t>(pass_->growth_bytes(), 0));
-  for (size_t number = 0; number < engine_.rules.all().size(); ++number) {
-    if (engine_.rules.all()[number].state() == IndexState::proposed) {
-      bytes += static_cast<double>(engine_.tallies[number].bytes());
-    }
-  }
-  const bool is_cut_short = report_.reason == too_little_memory && pass_->items() != 0;
-  const double share_seen =
-      is_cut_short ? static_cast<double>(pass_->items()) / static_cast<double>(report_.total_items)
-                   : 1;
-  return static_cast<size_t>(bytes / share_seen);
-}
-
 void RuleChanger::report_progress() {
   const bool has_advanced = std::exchange(report_.checked_items, pass_->items()) != pass_->items();
   if (!has_advanced && phase_ == Phase::building && report_.checked_items != 0) {
     return;
   }
   report_.total_items = std::max(report_.total_items, report_.checked_items);
-  report_.memory_bytes = memory_bytes_needed();
+  report_.memory_bytes = bytes_of_proposed_indexes(engine_) +
+                         static_cast<size_t>(std::max<int64_t>(pass_->growth_bytes(), 0));
+  if (report_.reason == too_little_memory && report_.checked_items != 0) {
+    report_.memory_bytes = report_.memory_bytes / report_.checked_items * report_.total_items;
+  }
   report_.violation_count = engine_.proposal->violation_count();
   const std::lock_guard lock(status_mutex_);
   status_ = report_;
@@ -344,6 +351,7 @@ void RuleChanger::report_progress() {
 
 void RuleChanger::end(State state) {
   report_.state = state;
+  report_.needs_leader = report_.reason == not_leader;
   if (state == State::applied || state == State::checked) {
     report_.total_items = report_.checked_items;
   }

@@ -12,6 +12,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <mutex>
 #include <optional>
@@ -23,7 +24,7 @@
 
 namespace saekin::storage {
 
-// Thread-safe. request() and status() may be called with the RulesLock held, and the others never.
+// Thread-safe. Do not hold the RulesLock when you call step(), adopt() or finish_adopting().
 class RuleChanger {
  public:
   explicit RuleChanger(Engine& engine) : engine_(engine) {}
@@ -31,23 +32,25 @@ class RuleChanger {
   // Queues the change and returns its id. Returns nothing while an earlier one is being built.
   std::optional<uint64_t> request(RuleChange change);
   RuleChangeStatus status() const;
+  bool is_building() const;
 
   // Takes one short step. Returns false if there is nothing to do for now.
   bool step();
 
-  // These two are for a follower, and return false if its memory is too small.
+  // The rest are for a follower. The first two return false if its memory is too small.
 
-  // Ends the work in progress, and puts the leader's rules into effect.
+  // Puts the leader's rules into effect. It does not wait for the indexes of earlier ones.
   bool adopt(Schema rules);
-  // Ends the work in progress. A change that this node began as the leader is refused.
-  bool finish();
+  // Builds the rest of the leader's rules now, so that this node can lead.
+  bool finish_adopting();
+  bool is_adopting() const { return is_adopting_; }
 
  private:
   enum class Phase : uint8_t { idle, building, awaiting_consent, concluding, cleaning, vacating };
   enum class Progress : uint8_t { made, none_needed, short_of_memory };
 
   Progress advance();
-  Progress run_to_end();
+  bool advance_while(auto condition);
   void propose();
   void install_proposal();
   void build();
@@ -58,17 +61,17 @@ class RuleChanger {
   void vacate();
 
   bool has_lost_leadership() const;
-  bool make_room_for_indexes(const RuleTable& next);
-  size_t memory_bytes_needed() const;
   void report_progress();
   void end(RuleChangeStatus::State state);
 
   Engine& engine_;
+  std::atomic<bool> is_adopting_{false};
 
   std::mutex step_mutex_;  // This guards the members below. Only its holder replaces the rules.
   Phase phase_ = Phase::idle;
   std::optional<RuleChange> change_;
   RuleChangeStatus report_;
+  bool changes_any_rule_ = false;
   Term term_ = 0;
   std::optional<Reindex> pass_;
   std::future<void> consent_;

@@ -30,13 +30,17 @@ std::optional<RuleNumber> rule_with_quota(const RuleTable& rules, const Key& key
   return rules[rule].quota_bytes != 0 ? std::optional(rule) : std::nullopt;
 }
 
-// A proposed index does not count, so that building one makes no write fail.
-uint64_t bytes_under(const Engine& engine, RuleNumber rule) {
-  uint64_t bytes = engine.tallies[rule].bytes();
+// A record also holds its keys of indexes that are being built or removed. Those must make no write
+// fail, so the quota is not enforced meanwhile.
+bool is_over_quota(const Engine& engine, RuleNumber rule, size_t growth) {
+  uint64_t bytes = engine.tallies[rule].bytes() + growth;
   for (const RuleNumber dependent : engine.rules[rule].dependent_rules) {
-    bytes += engine.tallies[dependent].is_in_effect ? engine.tallies[dependent].bytes() : 0;
+    if (!engine.tallies[dependent].is_in_effect) {
+      return false;
+    }
+    bytes += engine.tallies[dependent].bytes();
   }
-  return bytes;
+  return bytes > engine.rules[rule].quota_bytes;
 }
 
 }  // namespace
@@ -87,8 +91,7 @@ std::optional<RuleNumber> find_exceeded_quota(const Plan& plan) {
         growth += kept_growth_of(plan.batch[index], plan.targets[index]);
       }
     }
-    if (growth > 0 &&
-        bytes_under(plan.engine, *rule) + static_cast<size_t>(growth) > rules[*rule].quota_bytes) {
+    if (growth > 0 && is_over_quota(plan.engine, *rule, static_cast<size_t>(growth))) {
       return rule;
     }
   }

@@ -72,7 +72,8 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
   Verification verification = verify_folder(folder);
   has_single_node_data_ = verification.has_items && !verification.is_of_cluster();
   if (keeps_stored_rules(verification)) {
-    config_.reporter.info("keeping the rules that were applied to the running server");
+    config_.reporter.info(
+        "keeping the rules that were applied to the running server, in place of those of --rules");
     engine.reset_rules(verification.catalog.value_or(Schema()));
   }
   if (config_.cluster) {
@@ -109,7 +110,7 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
 // are newer.
 bool DataFolder::keeps_stored_rules(const Verification& verification) const {
   if (!config_.cluster || !verification.is_of_cluster()) {
-    return has_newer_rules(verification, engine_);
+    return has_newer_rules(verification, engine_, config_.may_drop_rules);
   }
   const bool are_applied = verification.catalog && verification.catalog->applied_over;
   return !config_.cluster->may_change_rules && (are_applied || config_.cluster->has_applied_rules);

@@ -68,9 +68,13 @@ void keep_to_leader_time(Clock& clock, Verification& verification) {
 
 }  // namespace
 
-bool has_newer_rules(const Verification& verification, const Engine& engine) {
-  return verification.catalog &&
-         verification.catalog->applied_over == digest_of_catalog(engine.rules.schema());
+bool has_newer_rules(const Verification& verification, const Engine& engine, bool may_drop_rules) {
+  if (!verification.catalog || !verification.catalog->applied_over) {
+    return false;
+  }
+  const Schema& own = engine.rules.schema();
+  return own.empty() ? !may_drop_rules
+                     : verification.catalog->applied_over == digest_of_catalog(own);
 }
 
 Loaded load_folder(Verification& verification, const std::string& path, Engine& engine,

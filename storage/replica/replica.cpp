@@ -26,6 +26,10 @@ constexpr size_t extra_memory_percent_max = 10;
 Replica::Replica(DataFolder& data, Engine& engine)
     : data_(data), engine_(engine), journal_(data.journal()), applied_(journal_.end()) {}
 
+bool Replica::is_adopting_rules() const {
+  return engine_.rule_changer->is_adopting();
+}
+
 bool Replica::append(const FrameRun& run) {
   return for_each_frame(run, [this](const CheckedFrame& frame) {
     check_continues(frame);
@@ -73,7 +77,7 @@ bool Replica::cut(Position position) {
 
 void Replica::lead(uint64_t cluster_id, Term term, TimePoint now) {
   apply_through(journal_.end());
-  if (!engine_.rule_changer->finish()) {
+  if (!engine_.rule_changer->finish_adopting()) {
     fail_for_memory();
   }
   const auto rules_lock = engine_.rules_lock.share();

@@ -29,6 +29,9 @@ class Replica {
   // The store holds the journal's changes up to here. After a load, that is all of them.
   Position applied() const { return engine_.is_follower ? applied_ : journal_.written(); }
 
+  // Whether the store is still building rules that the leader has changed. lead() would wait.
+  bool is_adopting_rules() const;
+
   // Returns false if the disk is too full for one of the frames. Throws BadFrames.
   bool append(const FrameRun& run);
   // Throws CannotFollow.

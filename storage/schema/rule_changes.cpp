@@ -133,6 +133,26 @@ std::vector<std::string> lost_rules(std::span<const std::string> before, const S
   return lost;
 }
 
+std::vector<std::string> lost_refusals(const Schema& before, const Schema& now) {
+  const auto references_of = [](const Schema& schema, bool cascades) {
+    std::vector<std::string> lines;
+    for (const RecordSchema& record : schema.records) {
+      for (const IndexSchema& index : record.indexes) {
+        if (index.is_in_effect() && index.reference() && index.reference()->cascades == cascades) {
+          lines.push_back(absl::StrCat(heading_of(record.collection), "on_delete refuse ",
+                                       record.prefix, " ", pointer_to(index.field)));
+        }
+      }
+    }
+    std::ranges::sort(lines);
+    return lines;
+  };
+  std::vector<std::string> lost;
+  std::ranges::set_intersection(references_of(before, false), references_of(now, true),
+                                std::back_inserter(lost));
+  return lost;
+}
+
 std::vector<std::string> prefixes_with_children(std::span<const std::string> rules) {
   constexpr std::string_view heading = "children ";
   std::vector<std::string> prefixes;

@@ -18,6 +18,8 @@ std::vector<std::string> describe_rules(const Schema& schema);
 // Returns the lines of `before` that `now` lacks. A kept prefix is not lost if any rule of `now`
 // has a prefix that covers it, and an index is not lost if it only drops its conditions.
 std::vector<std::string> lost_rules(std::span<const std::string> before, const Schema& now);
+// Returns a line for each reference that refused deletes before, and now cascades.
+std::vector<std::string> lost_refusals(const Schema& before, const Schema& now);
 
 // Returns the prefixes of the default collection's records that list their children.
 std::vector<std::string> prefixes_with_children(std::span<const std::string> rules);

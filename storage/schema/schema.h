@@ -25,6 +25,8 @@ inline constexpr size_t order_text_bytes_max = 40;
 inline constexpr size_t token_bytes_max = 200;
 
 inline constexpr size_t indexes_per_record_max = 32;
+// While the rules change, a record also has positions for indexes that come and go.
+inline constexpr size_t index_positions_max = 3 * indexes_per_record_max;
 inline constexpr size_t keys_per_index_max = 64;  // This is the limit for one record.
 inline constexpr size_t children_max = 10'000;
 inline constexpr size_t cascaded_keys_max = 10'000;

@@ -10,8 +10,7 @@ namespace {
 // In the note, these stand where an index key has the number of its index.
 constexpr uint8_t staged_index_offset = 0x80;
 constexpr uint8_t kind_of_change = 0xff;
-// While the rules change, a record has its old indexes and its new ones.
-static_assert(staged_index_offset + 2 * indexes_per_record_max < kind_of_change);
+static_assert(staged_index_offset + index_positions_max < kind_of_change);
 
 constexpr size_t key_header_bytes = 2;
 constexpr size_t note_header_bytes = key_header_bytes + 1;

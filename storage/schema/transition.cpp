@@ -37,6 +37,7 @@ void set_state(IndexState state, IndexSchema& index) {
 }
 
 bool is_same_index(const IndexSchema& present, IndexSchema wanted) {
+  wanted.state = present.is_in_effect() ? present.state : IndexState::active;
   wanted.literal_star = present.literal_star;
   wanted.needs_expiries = present.needs_expiries;
   return present == wanted;

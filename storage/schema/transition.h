@@ -11,7 +11,7 @@ namespace saekin::storage {
 
 // Returns the wanted rules, with each index that `current` has too in its present position. The
 // other wanted indexes get `state_of_new`, and those that are no longer wanted are retiring.
-// `current` must have only active and vacant indexes.
+// `current` must have no proposed index.
 Schema arrange_like(const Schema& current, Schema wanted, IndexState state_of_new);
 
 // Returns the current rules with the proposed indexes of `arranged`. Throws std::runtime_error if

@@ -230,7 +230,7 @@ def test_a_sighup_during_the_load_takes_effect_after_it(faulty, tmp_path):
     users.write_text("app:new")
     server.process.send_signal(signal.SIGHUP)
     (tmp_path / "stall").unlink()
-    wait_for(lambda: "does not reload the rules" in server.log())
+    wait_for(lambda: "the rules file has not been edited" in server.log())
     server.read_port()
     assert server.connect().call(sasl_plain(b"app", b"new")).status == Status.OK
     assert server.connect().call(sasl_plain(b"app", b"old")).status == Status.AUTH_FAILURE

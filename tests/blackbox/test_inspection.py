@@ -7,6 +7,7 @@ import pytest
 from couchbase_wire import Documents, manage, set_xattr
 from processes import ROOT, RULES, assert_refuses_to_start, free_port, run, wait_for
 from test_metrics import fetch, scrape
+from test_rule_changes import apply
 from wire import Op, Status, frame, store
 
 QUOTAS = """
@@ -32,8 +33,8 @@ def test_the_slow_log_is_bounded_and_names_the_heaviest_request(start):
     server = start("--slow-request", 1)
     text, client = server.connect_text(), server.connect()
     for _ in range(200):
-        client.set(b"small", b"x" * 20_000)
-    client.batch([frame(Op.GET, b"none"), store(b"a b\n", b"x" * 20_000), frame(Op.GET, b"none")])
+        client.stats()
+    client.batch([frame(Op.GET, b"none"), store(b"a b\n", b"x" * 20_000), frame(Op.FLUSH)])
     rows = rows_of(text, "slowlog")
     assert len(rows) == 128 and int(text.stats()["slow_requests"]) > 200
     heaviest = next(row for row in rows if row.get("key") == "a%20b%0A")
@@ -95,7 +96,8 @@ def test_rules_and_collections_have_their_bytes_even_after_a_restart(start, tmp_
 
 def test_a_quota_stops_only_its_own_keys(start, tmp_path):
     (tmp_path / "rules.toml").write_text(QUOTAS)
-    client = start("--rules", tmp_path / "rules.toml").connect()
+    server = start("--rules", tmp_path / "rules.toml")
+    client = server.connect()
     for prefix, quota in [(b"log::", 10 * 1024), (b"user::", 200 * 1024)]:
         values = (b'{"email":"%d","padding":"%s"}' % (n, b"x" * 200) for n in range(1000))
         replies = client.batch([store(prefix + b"%d" % n, v) for n, v in enumerate(values)])
@@ -110,6 +112,8 @@ def test_a_quota_stops_only_its_own_keys(start, tmp_path):
     assert client.set(b"free::1", b"x" * 50_000) == client.set(b"user::1", b"{}") == Status.OK
     client.batch([frame(Op.DELETE, b"log::%d" % n) for n in range(5)])
     assert client.set(b"log::x", b"x" * 999) == Status.OK
+    one_more = QUOTAS.replace("true}]", 'true}, {lookup = "by::", field = "/email"}]')
+    assert "beyond its quota" in apply(server.connect_text(), one_more)["reason"]
 
 
 @pytest.mark.parametrize("quota, words", [('"100"', "a size with a unit"), ("100", "a size, such")])
@@ -138,9 +142,14 @@ def test_a_dump_has_every_kind_of_item_and_says_if_it_is_consistent(start):
 
     writer = server.connect()
     writer.batch([store(b"large%d" % n, b"x" * 1_000_000) for n in range(30)])
-    assert text.call("dump values _default._default large|").startswith("ITEM")
-    assert writer.set(b"user::2", b"{}") == Status.OK
-    assert text.batch("").endswith("|END changed|")
+    for change in [
+        lambda: writer.set(b"user::2", b"{}"),
+        lambda: manage(server, "POST", "", {"name": "scope"}),
+        lambda: apply(server.connect_text(), 'batches = "b::"\n' + RULES.read_text()),
+    ]:
+        assert text.call("dump values _default._default large|").startswith("ITEM")
+        change()
+        assert text.batch("").endswith("|END changed|")
 
 
 def test_only_four_backups_run_at_once(start, tmp_path):

@@ -75,10 +75,12 @@ def test_the_numbers_are_the_servers(port):
     assert metrics["saekin_reply_latency_seconds_sum"] > 0
 
 
-def test_the_manual_and_the_alerts_name_the_metrics_that_there_are(port, cluster):
+def test_the_manual_and_the_alerts_name_the_metrics_that_there_are(port, cluster, tmp_path):
     def names_in(text):
         return {name.removesuffix("_bucket") for name in re.findall(r"\bsaekin_(\w+)", text)}
 
+    (tmp_path / "quota.toml").write_text('keep = [{prefix = "a", quota = "1m"}]')
+    cluster.flags = ["--rules", tmp_path / "quota.toml"]
     pages = fetch(port, "/metrics") + cluster.start().get("/metrics")[1]
     served = set(re.findall(r"# TYPE saekin_(\w+)", pages))
     table = (ROOT / "docs/monitoring.md").read_text().split("| Metric |")[1].split("\n\n")[0]

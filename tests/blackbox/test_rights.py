@@ -209,6 +209,17 @@ def test_both_names_of_a_sasl_user_have_its_rights(start, tmp_path):
     for name in ("app", "app@host"):
         assert is_denied(binary_as(server, name).call(store(b"k", b"v")))
 
+    (tmp_path / "sasl").write_text("app@host:secret\napp@admin:other\n")
+    (tmp_path / "rights.toml").write_text('[[user]]\nname = "app@admin"\nadmin = true')
+    server.hang_up("list them once")
+
+
+def test_a_reader_leaves_the_recache_to_a_writer(saekin):
+    root = text_as(saekin, "root")
+    root.batch("ms k 1|v|md k I|")
+    assert text_as(saekin, "reader").call("mg k|") == "HD X|"
+    assert root.call("mg k|") == "HD X W|"
+
 
 @pytest.mark.parametrize(
     "settings, words",

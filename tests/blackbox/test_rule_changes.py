@@ -9,7 +9,7 @@ import pytest
 from couchbase_wire import Documents
 from processes import BUILD, run, wait_for
 from test_staging import Attempt
-from wire import Status, TextClient, store
+from wire import Op, Status, TextClient, frame, store
 
 USERS = '[[record]]\nprefix = "user::"\n'
 ORDERS = '[[record]]\nprefix = "order::"\n'
@@ -94,6 +94,33 @@ def test_applied_rules_outlast_a_kill_until_the_file_is_edited(start, flags, pat
     assert "rules that this start lacks" in run(BUILD / "saekin", "-p", 0, *flags).stderr
     path.write_text(FULL)
     assert_has_full_rules(start(*flags).connect())
+
+
+def test_a_start_knows_which_rules_are_the_newest(start, flags, path, saekin, text):
+    assert apply(text, FULL)["state"] == "applied"
+    assert apply(text, FULL.replace("cascade", "refuse"))["state"] == "applied"
+    assert "on_delete refuse" in apply(text, FULL)["reason"]
+    saekin.stop()
+    server = start(*flags[2:])
+    assert_has_full_rules(server.connect())
+    server.stop()
+
+    server = start(*flags)
+    path.write_text(FULL.replace("cascade", "refuse"))
+    server.hang_up("the rules are unchanged")
+    server.stop()
+    path.write_text(PLAIN)
+    assert start(*flags, "--drop-rules").connect().get(b"email::mail7") is None
+
+
+def test_a_build_leaves_room_for_writes_without_eviction(start, path):
+    server = start("--rules", path, "-M", "-m", 8)
+    client = server.connect()
+    fill(client, 8000)
+    client.batch([store(b"%d" % number, b"x" * 60_000) for number in range(150)])
+    client.batch([frame(Op.DELETE, b"%d" % number) for number in range(10)])
+    assert "do not fit" in apply(server.connect_text(), FULL)["reason"]
+    assert client.call(user(9000)).status == Status.OK
 
 
 def test_sighup_applies_only_a_file_that_was_edited(path, saekin, client, text):
@@ -212,6 +239,7 @@ def test_replicas_follow_whatever_their_own_files_say(cluster, path):
 
     path.write_text(USERS + CITY + ORDERS)
     present.server.hang_up("takes its rules from the leader")
+    present.server.hang_up("the rules file has not been edited")
     absent.start()
     cluster.await_whole()
     present.empty_disk()

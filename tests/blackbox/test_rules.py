@@ -199,6 +199,7 @@ def test_statistics_are_per_rule_and_reset(client, text):
     assert stats == client.stats(b"rules")
     counted = {name for name, value in stats.items() if value != "0"}
     entries = {f"entries:{rule}::" for rule in ("user", "email", "city", "keys", "order")}
+    entries |= {name.replace("entries:", "bytes:") for name in entries}
     assert counted == entries | {"conflicts:email::"}
     text.batch("stats reset|")
     assert {name for name, value in text.stats("rules").items() if value != "0"} == entries

@@ -32,6 +32,7 @@ def test_tools_find_their_numbers_in_both_protocols(client, text):
 def test_shared_names_are_memcacheds_own(text, memcached):
     ours = {"saekin_version", "buffer_bytes", "limit_buffer_bytes", "stalled_connections_closed"}
     ours |= {"kept_bytes", "limit_kept_bytes", "data_dir", "fsync", "disk_full_refusals"}
+    ours |= {"permission_denials", "slow_requests", "rule_change_in_progress"}
     outcomes = ["ok", "retried", "conflict", "invalid", "too_large", "full"]
     ours |= {f"batches_{outcome}" for outcome in outcomes}
     only_when_turned_on = {"idle_kicks", "ssl_handshake_errors"}

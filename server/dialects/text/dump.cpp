@@ -42,7 +42,7 @@ std::string_view kind_of(const storage::Key& key, const storage::Item& item) {
 class Dump final : public LongReply {
  public:
   Dump(DumpTerms terms, const Executor& executor)
-      : terms_(std::move(terms)), changes_at_start_(executor.declared_changes()) {}
+      : terms_(std::move(terms)), version_at_start_(executor.data_version()) {}
 
   bool write_slice(Executor& executor, protocol::Buffer& output) override {
     while (output.size() < output_bytes_per_turn / 2 && !executor.budget().is_spent()) {
@@ -52,7 +52,7 @@ class Dump final : public LongReply {
       } else if (is_walking_) {
         walk(executor);
       } else {
-        const bool has_changed = executor.declared_changes() != changes_at_start_;
+        const bool has_changed = executor.data_version() != version_at_start_;
         write_line(output, has_changed ? "END changed" : "END consistent");
         return false;
       }
@@ -96,7 +96,7 @@ class Dump final : public LongReply {
   }
 
   const DumpTerms terms_;
-  const uint64_t changes_at_start_;
+  const uint64_t version_at_start_;
   storage::Cursor cursor_;
   bool is_walking_ = true;
   std::vector<storage::KeyName> waiting_;

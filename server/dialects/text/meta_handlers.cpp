@@ -63,6 +63,7 @@ void send_hit(const MetaExchange& exchange, const storage::Fetched& fetched) {
 void meta_get(const MetaExchange& exchange) {
   const MetaFlags& flags = exchange.flags();
   const storage::Fetch fetch{.counts_as_read = !flags.has('u'),
+                             .may_win_recache = !exchange.context.executor.is_read_only_user(),
                              .wants_value = flags.has('v'),
                              .new_expiry = exchange.new_expiry(),
                              .expiry_if_created = exchange.expiry_if_created(),

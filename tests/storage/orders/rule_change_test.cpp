@@ -185,6 +185,34 @@ TEST_F(ChangingShop, AgreesWithAStoreThatWasStartedOnItsFiles) {
   EXPECT_GT(endings[ChangeState::refused], 5);
 }
 
+TEST(AFollower, TakesMoreRulesWithoutWaitingForItsLastBuild) {
+  const Start start{.rules = accounts_without_indexes()};
+  MemoryFolder leader_folder;
+  MemoryFolder folder;
+  ReplicaNode leader(leader_folder, start);
+  leader.lead(1);
+  ASSERT_EQ(leader.set_user("1", "a", "Seoul"), Outcome::ok);
+  {
+    ReplicaNode empty(folder, start);
+    leader.copy_to(empty);
+  }
+  ReplicaNode follower(folder, start);
+
+  Schema rules = account_rules();
+  for (size_t round = 0; round < 200; ++round) {  // So many need more positions than there are.
+    rules.records.front().indexes.back().lookup = numbered("city", round) + "::";
+    ASSERT_EQ(apply_rules(leader, rules, start.rules).state, ChangeState::applied);
+    leader.stream_to(follower);
+    follower.replica.apply_through(leader.end());
+    if (round == 1) {
+      EXPECT_TRUE(follower.get(follower.key("email::a")).refusal());
+    }
+  }
+  EXPECT_TRUE(follower.replica.is_adopting_rules());
+  follower.lead(2);
+  EXPECT_EQ(follower.list("city199::Seoul"), Strings{"1"});
+}
+
 class RulesOfAccounts : public testing::Test {
  protected:
   void add_users(size_t count) {
