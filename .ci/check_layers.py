@@ -44,7 +44,15 @@ LAYERS = {
     "server": "asio storage storage/base storage/journal server/replication server/setup "
     "server/security server/durability server/execute server/monitoring server/network "
     "server/cluster",
-    "bench": "asio protocol storage",
+    "client": "asio protocol",
+    "cli/local": "client storage/base storage/json",
+    "cli/remote": "protocol client storage/base storage/json storage/schema cli/local",
+    "cli/formats": "protocol storage/base storage/json storage/schema cli/local cli/remote",
+    "cli/loading": "protocol client storage/base storage/schema cli/local cli/remote",
+    "cli/commands": "protocol client storage/base storage/json storage/journal storage/recovery "
+    "server/setup server/cluster cli/local cli/remote cli/formats cli/loading",
+    "cli": "protocol client storage/base storage/json cli/local cli/remote cli/formats cli/commands",
+    "bench": "asio protocol storage client",
 }
 INCLUDE = re.compile(r'#include (?:"([^"]+)"|<(asio)[/.])')
 

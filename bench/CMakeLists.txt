@@ -9,7 +9,7 @@ add_library(saekin_load STATIC
   load/sender.cpp
   load/socket.cpp
   load/trace_file.cpp
-  load/trials/conversation.cpp
+  load/trials/trial_client.cpp
   load/trials/trials.cpp
   load/trials/user_table.cpp
   load/workloads/accounts.cpp
@@ -20,8 +20,9 @@ add_library(saekin_load STATIC
   load/workloads/shop_data.cpp)
 group_by_folder(saekin_load)
 target_link_libraries(saekin_load
-  PUBLIC saekin_protocol
+  PUBLIC saekin_client saekin_protocol
   PRIVATE asio CLI11::CLI11 fmt::fmt LibLZMA::LibLZMA nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_compile_definitions(saekin_load PRIVATE SAEKIN_VERSION="${PROJECT_VERSION}")
 
 add_executable(saekin-bench load/main.cpp)
 target_link_libraries(saekin-bench PRIVATE saekin_load)

@@ -50,9 +50,9 @@ With --by-rules, the server keeps the lookups. That, churn and page need a serve
 Exits with 1 if the run fails or any reply is wrong.)";
 
 void add_load_options(CLI::App& app, Settings& settings) {
-  app.add_option("-H,--host", settings.host, "Server's name or address");
-  app.add_option("-p,--port", settings.port, "Server's port");
-  app.add_option("-s,--unix-socket", settings.unix_socket, "Server's Unix socket, in place of TCP");
+  app.add_option("-H,--host", settings.target.host, "Server's name or address");
+  app.add_option("-p,--port", settings.target.port, "Server's port");
+  app.add_option("-s,--unix-socket", settings.target.unix_socket, "Server's Unix socket, in place of TCP");
   static const std::map<std::string, Dialect> dialects{
       {"binary", Dialect::binary}, {"text", Dialect::text}, {"meta", Dialect::meta}};
   app.add_option_function<std::string>(
@@ -165,6 +165,7 @@ std::optional<Settings> parse_command_line(int argc, const char* const* argv) {
   Settings settings;
   CLI::App app("Loads any server that speaks memcached's protocols.", "saekin-bench");
   app.footer(scenario_help);
+  app.set_version_flag("-V,--version", "saekin-bench " SAEKIN_VERSION);
   app.option_defaults()->always_capture_default();
   app.add_option("scenario", settings.scenario_name, "What to run")
       ->check(CLI::IsMember(scenarios()));

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "client/errors.h"
 #include "protocol/text/reply.h"
 #include "protocol/text/request.h"
 #include "protocol/text/words.h"
@@ -10,21 +11,11 @@
 namespace saekin::load {
 namespace {
 
-namespace binary = protocol::binary;
 namespace text = protocol::text;
 
-// This limit is larger than any value that a workload stores.
-constexpr size_t reply_bytes_max = size_t{128} * 1024 * 1024;
-
-[[noreturn]] void reject_reply(std::string_view input) {
-  if (input.starts_with("ERROR Too many")) {
-    throw std::runtime_error("the server has too many open connections");
-  }
-  throw std::runtime_error(input.starts_with("CLIENT_ERROR auth") ||
-                                   input.starts_with("CLIENT_ERROR unauth")
-                               ? "the server wants a login"
-                               : "the server's reply is not in the protocol expected");
-}
+using client::read_any_frame;
+using client::reject_reply;
+using client::reply_bytes_max;
 
 Reply read_binary(std::string_view input, Opcode opcode, uint32_t opaque) {
   const Reply reply = read_any_frame(input);
@@ -99,25 +90,6 @@ Reply read_part_of_text_multiget(std::string_view input) {
 }
 
 }  // namespace
-
-Reply read_any_frame(std::string_view input) {
-  if (input.size() < binary::header_bytes) {
-    return {};
-  }
-  const Frame header = binary::read_header(input.data());
-  const binary::Lengths lengths = binary::read_lengths(input.data());
-  if (header.magic != binary::Magic::reply || !lengths.consistent() ||
-      lengths.body > reply_bytes_max) {
-    reject_reply(input);
-  }
-  if (header.status == Status::auth_failure) {
-    throw std::runtime_error("the server wants a login");
-  }
-  if (input.size() < lengths.frame()) {
-    return {};
-  }
-  return {lengths.frame(), binary::read_frame(input.data(), lengths)};
-}
 
 Reply ReplyReader::read(std::string_view input, Opcode opcode, uint32_t opaque) {
   if (opcode == Opcode::noop) {

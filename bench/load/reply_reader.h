@@ -7,18 +7,12 @@
 
 #include "bench/load/sender.h"
 #include "bench/load/settings.h"
+#include "client/binary_conversation.h"
 #include "protocol/big_endian.h"
 
 namespace saekin::load {
 
-struct Reply {
-  size_t bytes = 0;  // The reply's size in the input, or 0 if the reply is incomplete.
-  Frame frame{};
-};
-
-// Parses the first binary reply in `input`, without matching it to a request. Throws the same
-// errors as ReplyReader::read().
-Reply read_any_frame(std::string_view input);
+using client::Reply;
 
 // Decodes one connection's replies. Replies in every protocol are converted to binary frames.
 class ReplyReader {

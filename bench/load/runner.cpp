@@ -101,7 +101,7 @@ void watch(std::deque<LoadThread>& threads, const Settings& settings, Clock::tim
                  second, operations, recent);
     }
     silent_seconds = waiting && recent == 0 ? silent_seconds + 1 : 0;
-    if (silent_seconds == silent_seconds_max) {
+    if (silent_seconds == settings.target.timeout.count()) {
       throw std::runtime_error(
           fmt::format("the server has not answered for {} seconds", silent_seconds));
     }

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "client/target.h"
+
 namespace saekin::load {
 
 enum class Scenario : uint8_t {
@@ -30,9 +32,7 @@ struct Settings {
   Scenario scenario = Scenario::mix;
   std::string scenario_name = "mix";
 
-  std::string host = "127.0.0.1";
-  uint16_t port = 11211;
-  std::string unix_socket;
+  client::Target target;
   Dialect dialect = Dialect::binary;
   std::optional<std::string> bucket;  // If this is set, `binary` means Couchbase's dialect.
   std::optional<std::string> collection;

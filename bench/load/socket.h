@@ -4,11 +4,9 @@
 #include <asio/io_context.hpp>
 
 #include "bench/load/settings.h"
+#include "client/binary_conversation.h"
 
 namespace saekin::load {
-
-// The run fails if the server leaves a request unanswered for this long.
-inline constexpr int silent_seconds_max = 10;
 
 using Socket =
     asio::basic_stream_socket<asio::generic::stream_protocol, asio::io_context::executor_type>;
@@ -20,6 +18,9 @@ struct Link {
 };
 
 // These functions throw std::runtime_error.
+
+// Opens the bucket if the settings name one, and returns the prefix of the keys.
+std::string prepare_for_requests(client::BinaryConversation& conversation, const Settings& settings);
 Link connect(asio::io_context& io, const Settings& settings);
 [[noreturn]] void lose_connection(const asio::error_code& error);
 

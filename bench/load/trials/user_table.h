@@ -6,7 +6,7 @@
 #include <string>
 
 #include "bench/load/settings.h"
-#include "bench/load/trials/conversation.h"
+#include "bench/load/trials/trial_client.h"
 
 namespace saekin::load {
 
@@ -26,7 +26,7 @@ class UserTable {
  public:
   explicit UserTable(const Settings& settings) : by_rules_(settings.by_rules), server_(settings) {}
 
-  Conversation& server() { return server_; }
+  TrialClient& server() { return server_; }
 
   // Assigns an id to the user and stores the account. Returns false if the email is already in use.
   bool sign_up(User& user);
@@ -40,7 +40,7 @@ class UserTable {
   void join_city(const User& user);
 
   const bool by_rules_;
-  Conversation server_;
+  TrialClient server_;
 };
 
 }  // namespace saekin::load

@@ -9,18 +9,20 @@
 #include "bench/load/sender.h"
 #include "bench/load/settings.h"
 #include "bench/load/socket.h"
-#include "protocol/buffer.h"
+#include "client/binary_conversation.h"
 
 namespace saekin::load {
 
 // This exception simulates a client process that is killed.
 struct Killed {};
 
-// A blocking client for the binary protocol. Its methods wait for the reply, and throw
+// A client that can simulate its own death. Its methods wait for the reply, and throw
 // std::runtime_error if none arrives.
-class Conversation {
+class TrialClient {
  public:
-  explicit Conversation(const Settings& settings) : socket_(connect(io_, settings).socket) {}
+  explicit TrialClient(const Settings& settings) : conversation_(settings.target) {
+    prepare_for_requests(conversation_, settings);
+  }
 
   std::optional<std::string> get(std::string_view key);
   Status set(std::string_view key, std::string_view value);
@@ -40,13 +42,9 @@ class Conversation {
   Frame call();
   Frame call(const Frame& request);
   void send();
-  Frame receive();
 
-  asio::io_context io_{1};
-  Socket socket_;
+  client::BinaryConversation conversation_;
   Sender sender_{Dialect::binary};
-  protocol::Buffer input_;
-  size_t reply_bytes_ = 0;  // The size of the last reply, which is still in input_.
   size_t requests_left_ = SIZE_MAX;
 };
 

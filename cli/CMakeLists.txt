@@ -1,0 +1,49 @@
+add_executable(saekin-cli
+  command_line.cpp
+  commands/backup.cpp
+  commands/batch.cpp
+  commands/cluster.cpp
+  commands/export.cpp
+  commands/get.cpp
+  commands/import.cpp
+  commands/listings.cpp
+  commands/rules.cpp
+  commands/top.cpp
+  commands/top_screen.cpp
+  commands/writes.cpp
+  formats/csv_columns.cpp
+  formats/csv_records.cpp
+  formats/csv_rows.cpp
+  formats/export_format.cpp
+  formats/json_members.cpp
+  formats/json_records.cpp
+  formats/key_template.cpp
+  formats/line_reader.cpp
+  line_editor.cpp
+  loading/load.cpp
+  loading/load_plan.cpp
+  loading/pipeline.cpp
+  loading/sequences.cpp
+  loading/stage_writer.cpp
+  loading/stages.cpp
+  local/file.cpp
+  local/output_file.cpp
+  local/progress.cpp
+  local/terminal.cpp
+  local/value_printer.cpp
+  main.cpp
+  prompt.cpp
+  remote/collections.cpp
+  remote/documents.cpp
+  remote/dump.cpp
+  remote/memcached_items.cpp
+  remote/server_rules.cpp
+  remote/spool.cpp
+  remote/text_replies.cpp
+  session.cpp
+  words.cpp)
+group_by_folder(saekin-cli)
+# The server's library supplies the cluster's commands, and nothing else.
+target_link_libraries(saekin-cli
+  PRIVATE saekin_client saekin_server saekin_storage absl::flat_hash_set absl::strings CLI11::CLI11
+    fmt::fmt ${CSV_LIBRARY} ${EDIT_LIBRARY} ${UTF8PROC_LIBRARY})
