@@ -16,7 +16,8 @@ namespace {
 using CLI::App;
 using OnText = std::function<void(const std::string&)>;
 
-constexpr const char* main_footer = R"(Without a command, it shows a prompt, or runs the lines of its input.
+constexpr const char* main_footer =
+    R"(Without a command, it shows a prompt, or runs the lines of its input.
 COMMAND --help lists the options of a command.
 
 The user can also be in SAEKIN_USER. The password comes from --password-file or
@@ -40,8 +41,8 @@ template <typename Number>
 Number decimal_number(const std::string& name, const std::string& text, Number min = 0) {
   const std::optional<Number> number = storage::number_in<Number>(text);
   if (!number || *number < min) {
-    throw std::invalid_argument(name + " takes a whole number from " + std::to_string(min) + " to " +
-                                std::to_string(std::numeric_limits<Number>::max()));
+    throw std::invalid_argument(name + " takes a whole number from " + std::to_string(min) +
+                                " to " + std::to_string(std::numeric_limits<Number>::max()));
   }
   return *number;
 }
@@ -81,7 +82,8 @@ void add_security_options(App& app, const std::string& start, client::Target& ta
       tls.enabled = true;
     });
   };
-  add_text(app, (is_main ? "-u," : "") + start + "user", "NAME", "Log in as this user", target.user);
+  add_text(app, (is_main ? "-u," : "") + start + "user", "NAME", "Log in as this user",
+           target.user);
   add_text(app, start + "password-file", "FILE", "Read the password from this file", password_file);
   app.add_flag_callback(
       start + "tls", [&tls] { tls.enabled = true; }, "Use TLS, and trust the system's authorities");
@@ -101,6 +103,7 @@ void add_connection_options(App& app, Invocation& invocation) {
   add_text(app, "--bucket", "NAME", "Server's --bucket, for collections", invocation.server.bucket);
   add_number<uint32_t>(app, "--timeout", "Seconds to wait for a silent server (default: 30)",
                        target.timeout, 1);
+  app.set_help_all_flag("--help-all", "Print the help of every command");
   app.set_version_flag("-V,--version", "saekin-cli " SAEKIN_VERSION);
 }
 
@@ -110,7 +113,8 @@ void add_key(App& app, auto& arguments) {
 }
 
 void add_item_commands(App& root, Invocation& invocation) {
-  auto [getting, get] = add_command<Get>(root, "get", "Print a value, or all of a list", invocation);
+  auto [getting, get] =
+      add_command<Get>(root, "get", "Print a value, or all of a list", invocation);
   add_key(getting, get);
   getting.add_flag("--one-page", get.wants_one_page, "Do not follow the pages of a list");
 
@@ -142,7 +146,8 @@ void add_item_commands(App& root, Invocation& invocation) {
   auto [batching, batch] = add_command<RunBatch>(root, "batch", "Run steps as one", invocation);
   add_text(batching, "steps", "", "The JSON, or its file (default: standard input)", batch.steps);
   add_text(batching, "--token", "TEXT", "Makes a retry safe (default: a random one)", batch.token);
-  add_text(batching, "--prefix", "TEXT", "Prefix of batches (default: ask the server)", batch.prefix);
+  add_text(batching, "--prefix", "TEXT", "Prefix of batches (default: ask the server)",
+           batch.prefix);
 }
 
 void add_load_options(App& app, LoadArguments& load) {
@@ -154,8 +159,8 @@ void add_load_options(App& app, LoadArguments& load) {
 }
 
 void add_import_command(App& root, Invocation& invocation) {
-  auto [app, request] = add_command<Import>(
-      root, "import", "Load an export, or records in JSON or CSV", invocation);
+  auto [app, request] =
+      add_command<Import>(root, "import", "Load an export, or records in JSON or CSV", invocation);
   add_text(app, "file", "", "The file, or - for standard input", request.path)->required();
   CLI::Option* const key = add_text(app, "-k,--key", "TEMPLATE",
                                     "Key of each record, as in user::%id%", request.key_template);
@@ -185,8 +190,8 @@ void read_address(const std::string& text, client::Target& target) {
     return;
   }
   const size_t colon = text.rfind(':');
-  const bool has_port = colon != std::string::npos &&
-                        (text.find(':') == colon || text.rfind("]:") + 1 == colon);
+  const bool has_port =
+      colon != std::string::npos && (text.find(':') == colon || text.rfind("]:") + 1 == colon);
   target.host = has_port ? text.substr(0, colon) : text;
   std::erase_if(target.host, [](char letter) { return letter == '[' || letter == ']'; });
   if (has_port) {
@@ -278,7 +283,8 @@ void define_grammar(App& app, Invocation& invocation, bool is_in_prompt) {
   add_transfer_commands(app, invocation);
   add_rules_commands(app, invocation);
   add_cluster_commands(app, invocation);
-  app.footer(is_in_prompt ? "help COMMAND lists the options of a command. quit leaves." : main_footer);
+  app.footer(is_in_prompt ? "help COMMAND lists the options of a command. quit leaves."
+                          : main_footer);
 }
 
 }  // namespace
@@ -305,7 +311,8 @@ std::vector<std::string> words_that_may_follow(const std::vector<std::string>& w
   define_grammar(root, unused, true);
   const App* app = &root;
   for (const std::string& word : words) {
-    const auto named = app->get_subcommands([&](const App* each) { return each->check_name(word); });
+    const auto named =
+        app->get_subcommands([&](const App* each) { return each->check_name(word); });
     app = named.empty() ? app : named.front();
   }
   std::vector<std::string> following;

@@ -59,7 +59,8 @@ bool forget_interrupt() {
 
 void converse(const Context& context) {
   // A wrong address or password is reported at once, and not after the first command.
-  client::BinaryConversation(context.server.target).call({.opcode = protocol::binary::Opcode::noop});
+  client::BinaryConversation(context.server.target)
+      .call({.opcode = protocol::binary::Opcode::noop});
   print_line("Connected to " + context.server.target.address() + ". Type help, or press Tab.");
   LineEditor editor;
   while (client::stop_signal == 0) {

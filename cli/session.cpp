@@ -54,7 +54,8 @@ ExitCode run_command(const Context& context, Invocation invocation) {
     copy->source.timeout = context.server.target.timeout;
     complete_password(copy->source, invocation.source_password_file);
   }
-  return std::visit([&](const auto& command) { return run(context, command); }, *invocation.command);
+  return std::visit([&](const auto& command) { return run(context, command); },
+                    *invocation.command);
 }
 
 ExitCode report_failure_of(const std::function<ExitCode()>& job) {

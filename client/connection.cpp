@@ -51,8 +51,8 @@ void expect_host(SSL* session, const std::string& host) {
 
 }  // namespace
 
-// Each operation is started asynchronously, and the event loop then runs until it has finished. That
-// lets a wait end at the timeout or on a signal.
+// Each operation is started asynchronously, and the event loop then runs until it has finished.
+// That lets a wait end at the timeout or on a signal.
 class Connection::Stream {
  public:
   explicit Stream(const Target& target) : timeout_(target.timeout) {
@@ -69,7 +69,8 @@ class Connection::Stream {
       throw ConnectionError(
           fmt::format("cannot connect to {}: {}", target.address(), error.code().message()));
     } catch (const ConnectionError& error) {
-      throw ConnectionError(fmt::format("cannot connect to {}: {}", target.address(), error.what()));
+      throw ConnectionError(
+          fmt::format("cannot connect to {}: {}", target.address(), error.what()));
     }
   }
 

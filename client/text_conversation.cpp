@@ -46,8 +46,8 @@ std::string TextConversation::receive_line() {
 
 std::string TextConversation::receive_data(size_t bytes) {
   if (bytes > reply_bytes_max) {
-    throw ConnectionError(fmt::format("the server has sent a value of {} bytes, and the limit is {}",
-                                      bytes, reply_bytes_max));
+    throw ConnectionError(fmt::format(
+        "the server has sent a value of {} bytes, and the limit is {}", bytes, reply_bytes_max));
   }
   protocol::Buffer& input = connection_.input();
   while (input.size() < bytes + line_end.size()) {

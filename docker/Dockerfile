@@ -4,14 +4,16 @@ ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS build
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      g++ cmake ninja-build libabsl-dev libasio-dev libboost-dev libcli11-dev libfmt-dev libisal-dev \
-      liblzma-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libutf8proc-dev \
-      libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+      g++ cmake ninja-build libabsl-dev libasio-dev libboost-dev libcli11-dev libcsv-dev libedit-dev \
+      libfmt-dev libisal-dev liblzma-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev \
+      libutf8proc-dev libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 WORKDIR /source
 COPY CMakeLists.txt CMakePresets.json ./
 COPY protocol protocol
 COPY storage storage
 COPY server server
+COPY client client
+COPY cli cli
 COPY bench bench
 COPY packaging packaging
 RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OFF \
@@ -22,8 +24,8 @@ RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OF
 FROM ${BASE}
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      libabsl20220623 libisal2 libprometheus-cpp-core1.0 libsimdjson14 libspdlog1.10 libssl3 \
-      libtomlplusplus3 libutf8proc2 busybox \
+      libabsl20220623 libcsv3 libedit2 libisal2 libprometheus-cpp-core1.0 libsimdjson14 libspdlog1.10 \
+      libssl3 libtomlplusplus3 libutf8proc2 busybox \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 11211 --user-group --no-create-home --shell /usr/sbin/nologin memcache \
  && install -d -o 11211 -g 11211 -m 700 /data \

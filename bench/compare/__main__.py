@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from . import builds, charts, cluster, disk, documents, experiments, micro, rules, shop, workloads
+from . import builds, charts, cluster, disk, documents, experiments, imports, micro, rules, shop
+from . import workloads
 from .experiments import Round
 from .results import Results
 from .servers import Rig
@@ -28,6 +29,7 @@ EXPERIMENTS = {
     "lists": rules.lists,
     "plain-keys": rules.plain_keys,
     "entries": rules.entries,
+    "import": imports.records,
     "checkouts": shop.checkouts,
     "durable-checkouts": shop.durable_checkouts,
     "shop-reads": shop.reads,

@@ -52,7 +52,8 @@ Exits with 1 if the run fails or any reply is wrong.)";
 void add_load_options(CLI::App& app, Settings& settings) {
   app.add_option("-H,--host", settings.target.host, "Server's name or address");
   app.add_option("-p,--port", settings.target.port, "Server's port");
-  app.add_option("-s,--unix-socket", settings.target.unix_socket, "Server's Unix socket, in place of TCP");
+  app.add_option("-s,--unix-socket", settings.target.unix_socket,
+                 "Server's Unix socket, in place of TCP");
   static const std::map<std::string, Dialect> dialects{
       {"binary", Dialect::binary}, {"text", Dialect::text}, {"meta", Dialect::meta}};
   app.add_option_function<std::string>(

@@ -20,7 +20,8 @@ struct Link {
 // These functions throw std::runtime_error.
 
 // Opens the bucket if the settings name one, and returns the prefix of the keys.
-std::string prepare_for_requests(client::BinaryConversation& conversation, const Settings& settings);
+std::string prepare_for_requests(client::BinaryConversation& conversation,
+                                 const Settings& settings);
 Link connect(asio::io_context& io, const Settings& settings);
 [[noreturn]] void lose_connection(const asio::error_code& error);
 

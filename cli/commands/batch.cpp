@@ -20,7 +20,8 @@ std::string prefix_of_batches(const Server& server) {
                                          *rules.unknown_because() + "), so give --prefix");
   }
   if (rules.table().schema().batches.empty()) {
-    throw Failure(ExitCode::refused, R"(the server's rules need a line such as batches = "batch::")");
+    throw Failure(ExitCode::refused,
+                  R"(the server's rules need a line such as batches = "batch::")");
   }
   return rules.table().schema().batches;
 }
@@ -62,7 +63,8 @@ ExitCode run(const Context& context, const RunBatch& batch) {
   const std::string steps = batch.steps.starts_with('{')
                                 ? batch.steps
                                 : read_whole_file(batch.steps, client::reply_bytes_max);
-  const std::string prefix = batch.prefix.empty() ? prefix_of_batches(context.server) : batch.prefix;
+  const std::string prefix =
+      batch.prefix.empty() ? prefix_of_batches(context.server) : batch.prefix;
   const std::string token = batch.token.empty() ? random_token() : batch.token;
   try {
     return send_batch(context, prefix + token, without_byte_order_mark(steps));

@@ -32,9 +32,10 @@ ExitCode run(const Context& context, const Export& request) {
                      items_with_xattrs));
   }
   if (!is_consistent) {
-    throw Failure(ExitCode::inconsistent,
-                  "the export is not consistent: keys under the rules were changed meanwhile, so an "
-                  "import may refuse some items. Pause the writers, or make a backup");
+    throw Failure(
+        ExitCode::inconsistent,
+        "the export is not consistent: keys under the rules were changed meanwhile, so an "
+        "import may refuse some items. Pause the writers, or make a backup");
   }
   return ExitCode::success;
 }

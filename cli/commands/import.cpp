@@ -37,8 +37,8 @@ bool is_csv(const Import& request) {
                               !request.boolean_columns.empty() || !request.json_columns.empty();
   const std::string extension =
       absl::AsciiStrToLower(std::filesystem::path(request.path).extension().string());
-  const bool is_named_csv = request.format.empty() ? extension == ".csv" || extension == ".tsv"
-                                                   : request.format == "csv";
+  const bool is_named_csv =
+      request.format.empty() ? extension == ".csv" || extension == ".tsv" : request.format == "csv";
   if (has_csv_option && !is_named_csv) {
     throw Failure(ExitCode::mistake, "the options for columns need --format csv");
   }
@@ -59,8 +59,9 @@ void read_records(const Import& request, LineReader& lines, const ServerRules& r
   if (!is_csv(request)) {
     return read_json_records(lines, keys, sink);
   }
-  const CsvSettings settings{delimiter_named(request.delimiter),
-                             {request.number_columns, request.boolean_columns, request.json_columns}};
+  const CsvSettings settings{
+      delimiter_named(request.delimiter),
+      {request.number_columns, request.boolean_columns, request.json_columns}};
   const std::string example = keys.example();
   read_csv_records(lines, keys, settings, rules.record_of(rules.route(request.collection, example)),
                    sink);
@@ -90,7 +91,8 @@ ExitCode run(const Context& context, const Import& request) {
   if (lines.number() == 0) {
     throw Failure(ExitCode::mistake, "the input is empty");
   }
-  return load(context.server, rules, plan, settings_of(request.load, request.keeps_existing), source);
+  return load(context.server, rules, plan, settings_of(request.load, request.keeps_existing),
+              source);
 }
 
 ExitCode run(const Context& context, const Copy& copy) {

@@ -22,7 +22,8 @@ ExitCode run(const Context& context, const ListKeys& listing) {
 
 ExitCode run(const Context& context, const ShowStats& stats) {
   TextConversation conversation(context.server.target);
-  const std::string command = stats.group.empty() ? "stats" : "stats " + percent_encoded(stats.group);
+  const std::string command =
+      stats.group.empty() ? "stats" : "stats " + percent_encoded(stats.group);
   for (const auto& [name, value] : ask_for_stats(conversation, command).all) {
     print_line(std::string(name).append(" ").append(value));
   }

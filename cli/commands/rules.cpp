@@ -61,7 +61,8 @@ std::string outcome_of_change(const Stats& status) {
     return fmt::format("applied: the new rules use {} more bytes of memory", memory);
   }
   if (state == "checked") {
-    return fmt::format("dry run: no violations; the new rules need {} more bytes of memory", memory);
+    return fmt::format("dry run: no violations; the new rules need {} more bytes of memory",
+                       memory);
   }
   return state == "unchanged" ? "unchanged: the server has these rules already"
                               : state + ": " + status.text("reason");

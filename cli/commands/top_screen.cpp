@@ -46,15 +46,14 @@ Lines summary_lines(const Sample& before, const Sample& now) {
   const double reads = rate("get_hits") + rate("get_misses");
   const std::string hit_ratio =
       reads > 0 ? fmt::format("{:.1f}%", 100 * rate("get_hits") / reads) : "-";
-  return {
-      fmt::format("{}  items {}  connections {}  hit ratio {}",
-                  time_of_day(now.general.number("time")), now.general.text("curr_items"),
-                  now.general.text("curr_connections"), hit_ratio),
-      fmt::format("per second: gets {:.0f}  sets {:.0f}  evictions {:.0f}  in {}  out {}",
-                  rate("cmd_get"), rate("cmd_set"), rate("evictions"), in_units(rate("bytes_read")),
-                  in_units(rate("bytes_written"))),
-      fmt::format("memory: items {} of {}  kept {} of {}", bytes("bytes"), bytes("limit_maxbytes"),
-                  bytes("kept_bytes"), bytes("limit_kept_bytes"))};
+  return {fmt::format("{}  items {}  connections {}  hit ratio {}",
+                      time_of_day(now.general.number("time")), now.general.text("curr_items"),
+                      now.general.text("curr_connections"), hit_ratio),
+          fmt::format("per second: gets {:.0f}  sets {:.0f}  evictions {:.0f}  in {}  out {}",
+                      rate("cmd_get"), rate("cmd_set"), rate("evictions"),
+                      in_units(rate("bytes_read")), in_units(rate("bytes_written"))),
+          fmt::format("memory: items {} of {}  kept {} of {}", bytes("bytes"),
+                      bytes("limit_maxbytes"), bytes("kept_bytes"), bytes("limit_kept_bytes"))};
 }
 
 // Lists the rules or the collections that use the most memory.

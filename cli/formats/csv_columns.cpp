@@ -72,10 +72,10 @@ Column& column_named(std::vector<Column>& columns, const std::string& name, cons
   const auto found = std::ranges::find_if(
       columns, [&](const Column& column) { return is_same_name(column.name, name); });
   if (found == columns.end()) {
-    throw std::invalid_argument(
-        fmt::format("the header has no column \"{}\", but only: {}. If a title is above the header, "
-                    "give --skip-lines",
-                    name, fmt::join(header, " | ")));
+    throw std::invalid_argument(fmt::format(
+        "the header has no column \"{}\", but only: {}. If a title is above the header, "
+        "give --skip-lines",
+        name, fmt::join(header, " | ")));
   }
   return *found;
 }
@@ -111,7 +111,8 @@ std::vector<Column> columns_of(const Row& header, const std::vector<std::string>
     respell(field, known.all);
     const bool is_number = std::ranges::count(known.numbers, field) != 0;
     const bool is_known = std::ranges::count(known.all, field) != 0;
-    columns.push_back({name, field, is_number ? Column::Type::number : Column::Type::text, is_known});
+    columns.push_back(
+        {name, field, is_number ? Column::Type::number : Column::Type::text, is_known});
   }
   for (const std::string& name : key_fields) {
     column_named(columns, name, header);

@@ -103,9 +103,10 @@ class RecordBuilder {
     }
     for (size_t index = 0; index < row.size(); ++index) {
       if (!row[index].empty() && (index >= header_.size() || header_[index].empty())) {
-        throw BadRecord(fmt::format("cell {} has a value, but the header has no name for it. A "
-                                    "cell that has the delimiter in it must be in quotes",
-                                    index + 1));
+        throw BadRecord(
+            fmt::format("cell {} has a value, but the header has no name for it. A "
+                        "cell that has the delimiter in it must be in quotes",
+                        index + 1));
       }
     }
     std::string json;

@@ -71,11 +71,13 @@ void complete_row(RowParser& parser, LineReader& lines, std::optional<std::strin
   for (size_t bytes = 0; line && bytes < record_bytes_max; line = lines.next()) {
     bytes += line->size() + 1;
     if (!parser.take_line(*line)) {
-      lines.fail(first_line,
-                 "a quote is misplaced. A cell that has one must be in quotes, with its own doubled");
+      lines.fail(
+          first_line,
+          "a quote is misplaced. A cell that has one must be in quotes, with its own doubled");
     }
     if (parser.row.size() > csv_columns_max) {
-      lines.fail(first_line, "a row may have at most " + std::to_string(csv_columns_max) + " cells");
+      lines.fail(first_line,
+                 "a row may have at most " + std::to_string(csv_columns_max) + " cells");
     }
     if (parser.is_complete) {
       return;

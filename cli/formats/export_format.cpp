@@ -69,8 +69,7 @@ Item take_item(JsonMembers& members) {
     value = take_bytes(members, "text", "base64");
   }
   if (!key || !value) {
-    throw BadRecord(
-        R"(an item needs "key", and one of "value", "text" and "base64")");
+    throw BadRecord(R"(an item needs "key", and one of "value", "text" and "base64")");
   }
   return {.collection = take_collection(members),
           .key = std::move(*key),

@@ -80,7 +80,8 @@ KeyTemplate::Part KeyTemplate::counter_in(std::string_view name) {
   if (name == "MONO_INCR") {
     start = 1;
   } else if (name.starts_with(opening) && name.ends_with(']')) {
-    start = storage::number_in<int64_t>(name.substr(opening.size(), name.size() - opening.size() - 1));
+    start =
+        storage::number_in<int64_t>(name.substr(opening.size(), name.size() - opening.size() - 1));
   }
   if (start.value_or(-1) < 0) {
     throw std::runtime_error("--key has #" + std::string(name) +

@@ -20,7 +20,8 @@ std::vector<Item> sequences_to_raise(const LoadPlan& plan, const LoadSettings& s
   }
   SequencePlan::Raises raises = plan.sequences().raises(settings.sequence);
   for (const std::string& record : raises.unmatched_records) {
-    const std::string doubt = fmt::format("cannot tell which sequence issues ids for \"{}\"", record);
+    const std::string doubt =
+        fmt::format("cannot tell which sequence issues ids for \"{}\"", record);
     if (source == Source::records) {
       throw Failure(ExitCode::mistake, doubt + "; give --sequence KEY or --no-sequence");
     }

@@ -28,7 +28,8 @@ const SequenceSchema* only_sequence(const storage::Schema& schema, const std::st
     }
   }
   if (found.size() > 1) {
-    std::erase_if(found, [&](const SequenceSchema* each) { return each->collection != collection; });
+    std::erase_if(found,
+                  [&](const SequenceSchema* each) { return each->collection != collection; });
   }
   return found.size() == 1 ? found.front() : nullptr;
 }
@@ -76,8 +77,9 @@ SequencePlan::Raises SequencePlan::raises(const std::string& chosen) const {
   const storage::Schema& schema = rules_.table().schema();
   Raises raises;
   for (const auto& [record, highest] : highest_ids_) {
-    const SequenceSchema* const sequence = chosen.empty() ? obvious_sequence(schema, *record)
-                                                          : chosen_sequence(schema, *record, chosen);
+    const SequenceSchema* const sequence = chosen.empty()
+                                               ? obvious_sequence(schema, *record)
+                                               : chosen_sequence(schema, *record, chosen);
     if (sequence != nullptr) {
       raises.items.push_back({sequence->collection, sequence->key, std::to_string(highest)});
     } else if (!schema.sequences.empty()) {

@@ -24,9 +24,9 @@ class SequencePlan {
   void note(const storage::Key& key);
 
   // The rules do not say which sequence belongs to a kind of record. Unless `chosen` names one, it
-  // is the sequence whose key ends with the word that ends the record's name or prefix, as seq::user
-  // does for user::. Otherwise it is the only sequence, if there is only one kind of record too.
-  // Throws a Failure if `chosen` is not a sequence.
+  // is the sequence whose key ends with the word that ends the record's name or prefix, as
+  // seq::user does for user::. Otherwise it is the only sequence, if there is only one kind of
+  // record too. Throws a Failure if `chosen` is not a sequence.
   Raises raises(const std::string& chosen) const;
 
  private:

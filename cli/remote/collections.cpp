@@ -22,8 +22,8 @@ http::Response post_form(const Server& server, const std::string& path, const st
   const client::Target& target = server.target;
   protocol::Buffer authorization;
   authorization.append("Basic ");
-  protocol::text::write_base64(authorization,
-                               target.user.empty() ? "any:any" : target.user + ':' + target.password);
+  protocol::text::write_base64(
+      authorization, target.user.empty() ? "any:any" : target.user + ':' + target.password);
   const http::Post post{"/pools/default/buckets/" + percent_encoded(server.bucket) + path, form,
                         std::string(authorization.view())};
 
@@ -58,9 +58,10 @@ void create_collection(const Server& server, const NamedCollection& collection) 
   const std::string scope = percent_encoded(name.scope);
   // This call fails if the scope exists. If it fails for another reason, so does the next one.
   post_form(server, "/scopes", "name=" + scope);
-  const http::Response response = post_form(
-      server, "/scopes/" + scope + "/collections",
-      fmt::format("name={}&maxTTL={}", percent_encoded(name.collection), collection.max_ttl_seconds));
+  const http::Response response =
+      post_form(server, "/scopes/" + scope + "/collections",
+                fmt::format("name={}&maxTTL={}", percent_encoded(name.collection),
+                            collection.max_ttl_seconds));
   if (response.status != http::Status::ok) {
     const std::string reason =
         storage::json::Body(response.body).string_at("errors._").value_or(response.body);

@@ -10,7 +10,8 @@
 namespace saekin::cli {
 
 std::string Stats::text(std::string_view name) const {
-  const auto found = std::ranges::find_if(all, [&](const auto& stat) { return stat.first == name; });
+  const auto found =
+      std::ranges::find_if(all, [&](const auto& stat) { return stat.first == name; });
   return found != all.end() ? found->second : "";
 }
 

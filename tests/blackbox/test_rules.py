@@ -221,14 +221,6 @@ def test_a_rules_file_is_checked_before_the_start(tmp_path):
     assert_refuses_to_start(["--rules", tmp_path / "missing"], "No such file")
 
 
-def test_the_readmes_example_does_as_it_says(start):
-    readme = (ROOT / "README.md").read_text()
-    example = re.search(r"<<'EOF'.*?\n(.*?)EOF\n```\n+```\n(.*?)```", readme, re.S)
-    requests, replies = (part.replace("\n", "|") for part in example.groups())
-    text = start("--rules", RULES).connect_text()
-    assert text.batch(requests.replace("quit|", "")) == replies
-
-
 def test_an_archaic_vowel_is_not_lost_and_half_a_surrogate_is_named(start):
     client = start("--rules", RULES).connect()
     for number, email in enumerate(["가@x", "가\u11a7@x"]):

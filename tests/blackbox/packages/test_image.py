@@ -83,6 +83,11 @@ def test_a_shell_command_and_a_probe_by_nc_work_as_in_memcacheds_image():
         run(ENGINE, "rm", "--force", "--volumes", name)
 
 
+def test_the_image_has_the_command_line_tool(container):
+    wait_for(lambda: is_healthy(container))
+    assert "curr_items" in engine("exec", container, "saekin-cli", "-p", "11300", "stats")
+
+
 def test_a_frozen_server_is_unhealthy(container):
     wait_for(lambda: is_healthy(container))
     engine("kill", "--signal", "STOP", container)
