@@ -1,20 +1,16 @@
 #include "cli/command_line.h"
 
 #include <algorithm>
-#include <limits>
 #include <memory>
 #include <stdexcept>
 
 #include <CLI/CLI.hpp>
 
-#include "cli/remote/collections.h"
-#include "storage/base/numbers.h"
+#include "cli/help_format.h"
+#include "cli/option_kinds.h"
 
 namespace saekin::cli {
 namespace {
-
-using CLI::App;
-using OnText = std::function<void(const std::string&)>;
 
 constexpr const char* main_footer =
     R"(Without a command, it shows a prompt, or runs the lines of its input.
@@ -25,51 +21,6 @@ SAEKIN_PASSWORD, or else is asked for.
 
 Exit codes: 0 success; 1 no such key; 2 a mistake in the command or a file;
 3 refused; 4 no connection or login; 5 an export that is not consistent.)";
-
-CLI::Option* add_text(App& app, const std::string& name, const std::string& type,
-                      const std::string& help, const OnText& on_text) {
-  return app.add_option_function<std::string>(name, on_text, help)->type_name(type);
-}
-
-CLI::Option* add_text(App& app, const std::string& name, const std::string& type,
-                      const std::string& help, std::string& target) {
-  return add_text(app, name, type, help, [&target](const std::string& text) { target = text; });
-}
-
-// CLI11 would read 010 as an octal number.
-template <typename Number>
-Number decimal_number(const std::string& name, const std::string& text, Number min = 0) {
-  const std::optional<Number> number = storage::number_in<Number>(text);
-  if (!number || *number < min) {
-    throw std::invalid_argument(name + " takes a whole number from " + std::to_string(min) +
-                                " to " + std::to_string(std::numeric_limits<Number>::max()));
-  }
-  return *number;
-}
-
-template <typename Number, typename Target>
-CLI::Option* add_number(App& app, const std::string& name, const std::string& help, Target& target,
-                        Number min = 0) {
-  return add_text(app, name, "N", help, [name, &target, min](const std::string& text) {
-    target = Target(decimal_number<Number>(name, text, min));
-  });
-}
-
-CLI::Option* add_collection(App& app, auto& collection,
-                            const std::string& help = "Use this collection") {
-  return add_text(app, "-c,--collection", "SCOPE.NAME", help,
-                  [&collection](const std::string& text) { collection = collection_named(text); });
-}
-
-// Returns the command's parser, and the arguments that the parser must fill in.
-template <typename Arguments>
-std::pair<App&, Arguments&> add_command(App& parent, const char* name, const char* help,
-                                        Invocation& invocation) {
-  const auto arguments = std::make_shared<Arguments>();
-  App* const app = parent.add_subcommand(name, help);
-  app->callback([arguments, &invocation] { invocation.command = *arguments; });
-  return {*app, *arguments};
-}
 
 // The names of the options start with `start`, which is -- or --from-.
 void add_security_options(App& app, const std::string& start, client::Target& target,
@@ -171,9 +122,9 @@ void add_import_command(App& root, Invocation& invocation) {
       add_number<uint32_t>(app, "--ttl", "Expire after this many seconds", request.ttl_seconds),
       add_number<uint32_t>(app, "--flags", "Store these flags", request.flags),
       add_text(app, "--delimiter", "CHAR", "Default: as in the header", request.delimiter),
-      app.add_option("--number", request.number_columns, "This column holds numbers"),
-      app.add_option("--boolean", request.boolean_columns, "This column holds true or false"),
-      app.add_option("--json", request.json_columns, "This column holds JSON")};
+      app.add_option("--number", request.number_columns, "This column holds numbers")->type_name("COLUMN"),
+      app.add_option("--boolean", request.boolean_columns, "This column holds true or false")->type_name("COLUMN"),
+      app.add_option("--json", request.json_columns, "This column holds JSON")->type_name("COLUMN")};
   for (CLI::Option* const option : for_records) {
     option->needs(key)->allow_extra_args(false);
   }
@@ -273,8 +224,8 @@ void add_cluster_commands(App& root, Invocation& invocation) {
 }
 
 void define_grammar(App& app, Invocation& invocation, bool is_in_prompt) {
-  // The commands inherit these two settings, so an option for connecting may follow a command.
-  app.fallthrough()->require_subcommand(0, 1);
+  // The commands inherit these settings, so an option for connecting may follow a command.
+  app.fallthrough()->require_subcommand(0, 1)->formatter(std::make_shared<HelpFormat>());
   if (!is_in_prompt) {
     add_connection_options(app, invocation);
   }

@@ -3,6 +3,7 @@
 #include <editline/readline.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <clocale>
 #include <cstdlib>
 #include <cstring>
@@ -24,11 +25,20 @@ char* next_completion(const char* /*start*/, int index) {
   return at < completions.size() ? strdup(completions[at].c_str()) : nullptr;
 }
 
+// libedit gives an offset in characters, but the line in UTF-8.
+std::string_view first_characters(std::string_view text, int count) {
+  size_t bytes = 0;
+  for (; count > 0 && bytes < text.size(); --count) {
+    bytes += static_cast<size_t>(std::max(1, std::mblen(&text[bytes], text.size() - bytes)));
+  }
+  return text.substr(0, bytes);
+}
+
 // If no command or option fits, libedit completes the name of a file.
 char** complete_word(const char* start, int start_offset, int /*end_offset*/) {
   std::vector<std::string> words;
   try {
-    words = split_into_words({rl_line_buffer, static_cast<size_t>(start_offset)});
+    words = split_into_words(first_characters(rl_line_buffer, start_offset));
   } catch (const std::invalid_argument&) {
     return nullptr;
   }

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <utility>
 
 #include "cli/formats/line_reader.h"
@@ -52,11 +51,6 @@ ExitCode run_script(const Context& context) {
 }
 
 // Ctrl-C ends only the current line or command.
-bool forget_interrupt() {
-  int expected = SIGINT;
-  return client::stop_signal.compare_exchange_strong(expected, 0);
-}
-
 void converse(const Context& context) {
   // A wrong address or password is reported at once, and not after the first command.
   client::BinaryConversation(context.server.target)
@@ -68,11 +62,12 @@ void converse(const Context& context) {
     if (!line) {
       print_line("");
     }
-    if (line ? asks_to_leave(*line) : !forget_interrupt()) {
+    const bool was_interrupted = client::forget_ctrl_c();
+    if (line ? asks_to_leave(*line) : !was_interrupted) {
       return;
     }
     run_line(context, line.value_or(""));
-    forget_interrupt();
+    client::forget_ctrl_c();
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <stdexcept>
 #include <string_view>
 
@@ -24,6 +25,12 @@ inline void throw_if_interrupted() {
   if (stop_signal.load(std::memory_order_relaxed) != 0) {
     throw Interrupted();
   }
+}
+
+// Lets the program go on after SIGINT. Returns false if that signal has not arrived.
+inline bool forget_ctrl_c() {
+  int expected = SIGINT;
+  return stop_signal.compare_exchange_strong(expected, 0);
 }
 
 // Throws the ConnectionError that explains why `input` is not the reply that was expected.

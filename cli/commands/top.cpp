@@ -1,8 +1,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "cli/commands/commands.h"
 #include "cli/commands/top_screen.h"
 #include "cli/local/progress.h"
@@ -59,7 +57,7 @@ ExitCode run(const Context& context, const Top& top) {
     }
   } catch (const client::Interrupted&) {
     // Ctrl-C is the usual way to leave, and not a failure.
-    if (int expected = SIGINT; !client::stop_signal.compare_exchange_strong(expected, 0)) {
+    if (!client::forget_ctrl_c()) {
       throw;
     }
   }

@@ -19,8 +19,6 @@ from tool import (
 )
 from wire import Op, frame, store
 
-PROMPT = "saekin> "
-
 
 def test_a_value_passes_through_a_pipe_exactly(saekin, client, text):
     value = bytes(range(256)) * 2000
@@ -114,30 +112,25 @@ def test_the_prompt_completes_remembers_and_survives_mistakes(saekin, client, tm
             (" set secret 1\n", "stored"),
             ("top\n", "hit ratio"),
         ]:
-            terminal.read_until(PROMPT)
-            terminal.type(keys)
+            terminal.answer_prompt(keys)
             terminal.read_until(words)
         terminal.type("\x03")
-        terminal.read_until(PROMPT)
-        terminal.type("delete 녹차")
+        terminal.answer_prompt("delete 녹차")
         terminal.read_until("녹차")
+        terminal.await_line_editor()
         terminal.type("\x03")
-        terminal.read_until(PROMPT)
-        terminal.type("get 녹차\n")
-        terminal.read_until('{\n  "a": "b c"\n}'.replace("\n", "\r\n"))
-        terminal.read_until(PROMPT)
-        terminal.type("\x04")
+        terminal.answer_prompt("get 녹차\n")
+        terminal.read_until('  "a": "b c"\r\n}')
+        terminal.answer_prompt("\x04")
         assert terminal.finish()[0] == 0
     assert client.call(frame(Op.GET, "녹차".encode())).extras == (7).to_bytes(4, "big")
     history = tmp_path / ".saekin_history"
     assert history.stat().st_mode & 0o077 == 0 and b"secret" not in history.read_bytes()
 
     with Terminal(command_for(saekin), HOME=str(tmp_path)) as terminal:
-        terminal.read_until(PROMPT)
-        terminal.type("\x1b[A\n")
+        terminal.answer_prompt("\x1b[A\n")
         terminal.read_until('"b c"')
-        terminal.read_until(PROMPT)
-        terminal.type("quit\n")
+        terminal.answer_prompt("quit\n")
         assert terminal.finish()[0] == 0
 
 

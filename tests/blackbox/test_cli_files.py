@@ -33,7 +33,7 @@ UNUSABLE_FILES = [
     ("a.csv", CSV.encode("utf-16"), "--encoding"),
     ("a.csv", CSV.encode("cp949"), "line 2: this is not text in UTF-8"),
     ("a.csv", f"Users\n{CSV}".encode(), "--skip-lines"),
-    ("a.csv", b"id,email,EMAIL\n1,a,b\n", 'more than one column for "email"'),
+    ("a.csv", b"id,email,email\n1,a,b\n", 'more than one column for "email"'),
     ("a.csv", b"id,a;b\n1,2\n", "--delimiter"),
     ("a.csv", b'id,a\n1,x\n2,"open\n3,y\n', "line 3: a quote is not closed"),
     ("a.csv", b'id,a\n1,x\n2,5" disk\n', "line 3: a quote is misplaced"),

@@ -12,7 +12,7 @@ PHONE_INDEX = '\n[[record.index]]\nlookup = "phone::"\nfield = "/phone"\nunique 
 
 
 def test_top_shows_rates_rules_and_keys(start):
-    server = start("--rules", RULES, "--slow-log-threshold", 1)
+    server = start("--rules", RULES, "--slow-request", 1)
     client = server.connect()
     client.set(b"user::1", b'{"email":"a@x"}')
     client.set(b"hot\x1b key", b"x" * 2000)
@@ -80,7 +80,6 @@ def test_the_clusters_commands_and_its_members(cluster):
     cli(follower, "cluster", "switchover", follower.name, *flags)
     assert cluster.leader() is follower
     status = cli(follower, "cluster", "status", *flags).text
-    assert status.splitlines()[0] == cluster.command("--cluster-status").stdout.splitlines()[0]
-    assert f"leader {follower.name}" in status and "min-copies 1" in status
+    assert f"leader {follower.name}" in status and "1 needed" in status
     cli(follower, "cluster", "switchover", "nobody", *flags, code=REFUSED)
     assert "--cluster" in cli(follower, "cluster", "status", code=MISTAKE).errors

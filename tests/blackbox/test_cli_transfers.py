@@ -57,12 +57,12 @@ def test_an_export_an_import_and_a_second_export_are_equal(start, tmp_path):
     path = tmp_path / "all.jsonl"
     cli(source, "export", path)
     first = sorted(path.read_bytes().splitlines())
-    assert len(first) == 619 and path.stat().st_mode & 0o077 == 0
+    assert len(first) == 620 and path.stat().st_mode & 0o077 == 0
 
-    assert "615 to write, 0 refused" in cli(target, "import", path, "--dry-run").text
+    assert "616 to write, 0 refused" in cli(target, "import", path, "--dry-run").text
     assert len(exported(target)) == 2
     for _ in range(2):
-        assert "615 stored, 0 refused" in cli(target, "import", path).text
+        assert "616 stored, 0 refused" in cli(target, "import", path).text
         assert exported(target) == first
     client = target.connect()
     assert [client.get(b"odd%d" % at) for at in range(len(ODD_VALUES))] == ODD_VALUES

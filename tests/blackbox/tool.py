@@ -5,9 +5,11 @@ import pty
 import select
 import signal
 import subprocess
+import termios
 from dataclasses import dataclass
+from pathlib import Path
 
-from processes import BUILD
+from processes import BUILD, wait_for
 from wire import TIMEOUT_SECONDS
 
 NOT_FOUND, MISTAKE, REFUSED, NO_CONNECTION, INCONSISTENT = range(1, 6)
@@ -65,6 +67,20 @@ class Terminal:
 
     def type(self, keys):
         os.write(self.descriptor, keys.encode())
+
+    def await_line_editor(self):
+        """Waits until the line editor waits for a key, so that it gets control keys too."""
+
+        def is_waiting():
+            is_raw = not termios.tcgetattr(self.descriptor)[3] & termios.ICANON
+            return is_raw and ") S " in Path(f"/proc/{self.pid}/stat").read_text()
+
+        wait_for(is_waiting)
+
+    def answer_prompt(self, keys):
+        self.read_until("saekin> ")
+        self.await_line_editor()
+        self.type(keys)
 
     def read_until(self, words):
         """Returns what is shown up to the end of the words."""

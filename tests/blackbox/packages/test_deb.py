@@ -4,6 +4,7 @@ import re
 
 import pytest
 from processes import BUILD, Server, free_port, run
+from tool import Terminal
 
 UNIT = "lib/systemd/system/saekin.service"
 
@@ -33,11 +34,48 @@ def test_the_config_works_with_every_line_turned_on(root, tmp_path):
         assert server.stop() == 0
 
 
-def test_the_man_page_has_every_flag(root):
-    page = run("man", "--warnings", "--local-file", root / "usr/share/man/man1/saekin.1.gz")
-    flags = set(re.findall(r"--[a-z-]+", run(root / "usr/bin/saekin", "--help").stdout))
-    assert page.stderr == "" and "SIGUSR1" in page.stdout
+def test_lintian_finds_no_error_and_no_warning():
+    result = run("lintian", "--fail-on", "error,warning", *BUILD.glob("saekin_*.deb"))
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize(
+    "program, help_flag, words",
+    [
+        ("saekin", "--help", "SIGUSR1"),
+        ("saekin-bench", "--help", "sign-up"),
+        ("saekin-cli", "--help-all", "saekin-cli rules apply"),
+    ],
+)
+def test_a_man_page_has_every_flag(root, program, help_flag, words):
+    path = root / f"usr/share/man/man1/{program}.1.gz"
+    page = run("man", "--warnings", "--no-hyphenation", "--local-file", path)
+    flags = set(re.findall(r"--[a-z-]+", run(root / "usr/bin" / program, help_flag).stdout))
+    assert page.stderr == "" and words in page.stdout
     assert set() < flags <= set(re.findall(r"--[a-z-]+", page.stdout))
+
+
+@pytest.mark.parametrize("shell", ["bash --norc", "zsh --no-rcs"])
+def test_a_shell_completes_commands_and_flags(root, shell, tmp_path):
+    setup = {
+        "bash": f"for each in {root}/usr/share/bash-completion/completions/*; do . $each; done",
+        "zsh": f"fpath+=({root}/usr/share/zsh/vendor-completions); autoload compinit; compinit -u",
+    }
+    variables = {"PATH": f"{root}/usr/bin:/usr/bin:/bin", "HOME": str(tmp_path), "PS1": "ready> "}
+    variables |= {"EDITOR": "", "VISUAL": ""}  # Zsh would otherwise use the keys of vi.
+    with Terminal(shell.split(), **variables) as terminal:
+        terminal.type(setup[shell.split()[0]] + "; echo $((6 * 7))\n")
+        terminal.read_until("42\r\n")
+        for keys, line in [
+            ("saekin --data-d\t", "saekin --data-dir"),
+            ("saekin-bench sign\t--by\t", "saekin-bench sign-up --by-rules"),
+            ("saekin-cli rul\tapp\t--dro\t", "saekin-cli rules apply --drop-rules"),
+        ]:
+            terminal.read_until("ready> ")
+            terminal.await_line_editor()
+            # Ctrl-A goes to the start of the line, so that the line is printed and not run.
+            terminal.type(f"{keys}\x01printf '%s_' \n")
+            terminal.read_until(line.replace(" ", "_"))
 
 
 def test_systemd_rates_the_unit_as_little_exposed(root):
