@@ -169,7 +169,7 @@ std::optional<Settings> parse_command_line(int argc, const char* const* argv) {
   app.set_version_flag("-V,--version", "saekin-bench " SAEKIN_VERSION);
   app.option_defaults()->always_capture_default();
   app.add_option("scenario", settings.scenario_name, "What to run")
-      ->check(CLI::IsMember(scenarios()));
+      ->check(CLI::IsMember(scenarios()).description(""));
   app.add_option("file", settings.trace_path, "The trace to replay");
   add_load_options(app, settings);
   add_data_options(app, settings);

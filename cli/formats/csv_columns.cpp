@@ -115,7 +115,7 @@ std::vector<Column> columns_of(const Row& header, const std::vector<std::string>
         {name, field, is_number ? Column::Type::number : Column::Type::text, is_known});
   }
   for (const std::string& name : key_fields) {
-    column_named(columns, name, header);
+    column_named(columns, name, header).is_in_key = true;
   }
   for (const auto& [names, type] : {std::pair{&types.numbers, Column::Type::number},
                                     {&types.booleans, Column::Type::boolean},

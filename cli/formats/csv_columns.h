@@ -22,7 +22,9 @@ struct Column {
   std::string name;  // This is empty for a column without a name, which must have no values.
   storage::Field field;
   Type type = Type::text;
-  bool is_exact = false;  // The key or a rule uses the column, so a rounded number is refused.
+  bool is_known = false;  // The key or a rule uses the column.
+  bool is_in_key = false;
+  bool may_group_by_points = false;  // Its numbers may have points between the thousands.
 };
 
 // Gives each cell of the header its field and its type. A name such as address.city is a nested

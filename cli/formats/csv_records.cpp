@@ -21,6 +21,23 @@ bool looks_rounded(std::string_view cell) {
          cell.find_first_not_of("0123456789.,E+") == std::string_view::npos;
 }
 
+bool has_only_digits_and_points(std::string_view cell) {
+  return cell.find_first_not_of("-0123456789.") == std::string_view::npos;
+}
+
+// A program that holds ids as floats saves 1001 as 1001.0.
+bool looks_like_id_with_point(std::string_view cell) {
+  return has_only_digits_and_points(cell) && cell.ends_with(".0") &&
+         cell.find('.') + 2 == cell.size();
+}
+
+// Where the decimal mark is a comma, 1.200 is a whole number.
+bool looks_grouped(std::string_view cell) {
+  const size_t point = cell.find('.');
+  return has_only_digits_and_points(cell) && !cell.starts_with('0') && point <= 4 &&
+         point + 4 == cell.size();
+}
+
 void append_cell(std::string& json, const Column& column, const std::string& cell) {
   const auto require = [&](bool holds, std::string_view otherwise) {
     if (!holds) {
@@ -28,8 +45,12 @@ void append_cell(std::string& json, const Column& column, const std::string& cel
     }
   };
   const bool is_number = column.type == Column::Type::number;
-  require(!(is_number || column.is_exact) || !looks_rounded(cell),
-          "which a spreadsheet has rounded; format the column as text");
+  require(!(is_number || column.is_known) || !looks_rounded(cell),
+          "which a spreadsheet may have rounded; save the number with all its digits");
+  require(!column.is_in_key || !looks_like_id_with_point(cell),
+          "which would put a decimal point in the key; save it as a whole number");
+  require(!is_number || !column.may_group_by_points || !looks_grouped(cell),
+          "whose point may separate thousands; remove it, or give --json for a fraction");
   if (column.type == Column::Type::text) {
     storage::json::append_string(json, cell);
   } else if (column.type == Column::Type::boolean) {
@@ -127,10 +148,14 @@ void read_csv_records(LineReader& lines, const KeyTemplate& keys, const CsvSetti
                       const storage::RecordSchema* record, const ItemSink& sink) {
   std::optional<RecordBuilder> builder;
   uint64_t count = 0;
-  read_csv_rows(lines, settings.delimiter, [&](const Row& row, uint64_t line) {
+  read_csv_rows(lines, settings.delimiter, [&](const Row& row, uint64_t line, char delimiter) {
     try {
       if (!builder) {
-        builder.emplace(row, columns_of(row, keys.fields(), settings.types, record));
+        std::vector<Column> columns = columns_of(row, keys.fields(), settings.types, record);
+        for (Column& column : columns) {
+          column.may_group_by_points = delimiter != ',';
+        }
+        builder.emplace(row, std::move(columns));
         return;
       }
       const uint64_t index = count++;

@@ -89,19 +89,22 @@ void complete_row(RowParser& parser, LineReader& lines, std::optional<std::strin
 }  // namespace
 
 void read_csv_rows(LineReader& lines, std::optional<char> delimiter,
-                   const std::function<void(const Row&, uint64_t first_line)>& on_row) {
+                   const OnRow& on_row) {
   constexpr std::string_view hint = "sep=";
   std::optional<std::string_view> line = lines.next_with_text();
   if (line && line->starts_with(hint) && line->size() == hint.size() + 1) {
     delimiter = delimiter.value_or(line->back());
     line = lines.next_with_text();
   }
-  RowParser parser(delimiter ? *delimiter : delimiter_of_header(lines, line.value_or("")));
+  if (!delimiter) {
+ delimiter = delimiter_of_header(lines, line.value_or(""));
+}
+  RowParser parser(*delimiter);
   for (; line; line = lines.next_with_text()) {
     const uint64_t first_line = lines.number();
     complete_row(parser, lines, line);
     if (!std::ranges::all_of(parser.row, &std::string::empty)) {
-      on_row(parser.row, first_line);
+      on_row(parser.row, first_line, *delimiter);
     }
   }
 }

@@ -84,6 +84,7 @@ def test_each_refused_line_is_named_with_its_reason(start, load):
         "5,,,,{": "not valid JSON",
         "6,d@x": "only 2",
         "7,,,,,more": "cell 6",
+        "8.0,,,,": "decimal point",
         "a:b,,,,": "no id",
         "id,email,age,ok,tags": "repeats the header",
     }
@@ -93,10 +94,12 @@ def test_each_refused_line_is_named_with_its_reason(start, load):
     reasons = dict(line.split(": ", 1) for line in result.errors.splitlines())
     for number, words in enumerate(rows.values(), 2):
         assert words in reasons[f"line {number}"] if words else f"line {number}" not in reasons
-    assert "1 stored, 11 refused" in result.text
+    assert "1 stored, 12 refused" in result.text
     assert cli(server, "get", "user::1").text == (
         '{"id":"1","email":"a@x","age":1,"ok":true,"tags":[1]}'
     )
+    grouped = load(server, "a.csv", b"id;n\n1;1.200\n2;1.25", "--number", "n", code=REFUSED)
+    assert "thousands" in grouped.errors and "1 stored" in grouped.text
 
 
 def test_a_dry_run_checks_fields_and_writes_nothing(start, load):
