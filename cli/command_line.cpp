@@ -122,9 +122,12 @@ void add_import_command(App& root, Invocation& invocation) {
       add_number<uint32_t>(app, "--ttl", "Expire after this many seconds", request.ttl_seconds),
       add_number<uint32_t>(app, "--flags", "Store these flags", request.flags),
       add_text(app, "--delimiter", "CHAR", "Default: as in the header", request.delimiter),
-      app.add_option("--number", request.number_columns, "This column holds numbers")->type_name("COLUMN"),
-      app.add_option("--boolean", request.boolean_columns, "This column holds true or false")->type_name("COLUMN"),
-      app.add_option("--json", request.json_columns, "This column holds JSON")->type_name("COLUMN")};
+      app.add_option("--number", request.number_columns, "This column holds numbers")
+          ->type_name("COLUMN"),
+      app.add_option("--boolean", request.boolean_columns, "This column holds true or false")
+          ->type_name("COLUMN"),
+      app.add_option("--json", request.json_columns, "This column holds JSON")
+          ->type_name("COLUMN")};
   for (CLI::Option* const option : for_records) {
     option->needs(key)->allow_extra_args(false);
   }

@@ -22,12 +22,12 @@ using CLI::App;
 using OnText = std::function<void(const std::string&)>;
 
 inline CLI::Option* add_text(App& app, const std::string& name, const std::string& type,
-                      const std::string& help, const OnText& on_text) {
+                             const std::string& help, const OnText& on_text) {
   return app.add_option_function<std::string>(name, on_text, help)->type_name(type);
 }
 
 inline CLI::Option* add_text(App& app, const std::string& name, const std::string& type,
-                      const std::string& help, std::string& target) {
+                             const std::string& help, std::string& target) {
   return add_text(app, name, type, help, [&target](const std::string& text) { target = text; });
 }
 

@@ -88,8 +88,7 @@ void complete_row(RowParser& parser, LineReader& lines, std::optional<std::strin
 
 }  // namespace
 
-void read_csv_rows(LineReader& lines, std::optional<char> delimiter,
-                   const OnRow& on_row) {
+void read_csv_rows(LineReader& lines, std::optional<char> delimiter, const OnRow& on_row) {
   constexpr std::string_view hint = "sep=";
   std::optional<std::string_view> line = lines.next_with_text();
   if (line && line->starts_with(hint) && line->size() == hint.size() + 1) {
@@ -97,8 +96,8 @@ void read_csv_rows(LineReader& lines, std::optional<char> delimiter,
     line = lines.next_with_text();
   }
   if (!delimiter) {
- delimiter = delimiter_of_header(lines, line.value_or(""));
-}
+    delimiter = delimiter_of_header(lines, line.value_or(""));
+  }
   RowParser parser(*delimiter);
   for (; line; line = lines.next_with_text()) {
     const uint64_t first_line = lines.number();
