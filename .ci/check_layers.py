@@ -51,7 +51,8 @@ LAYERS = {
     "cli/loading": "protocol client storage/base storage/schema cli/local cli/remote",
     "cli/commands": "protocol client storage/base storage/json storage/journal storage/recovery "
     "server/setup server/cluster cli/local cli/remote cli/formats cli/loading",
-    "cli": "protocol client storage/base storage/json cli/local cli/remote cli/formats cli/commands",
+    "cli": "protocol client storage/base storage/json cli/local cli/remote cli/formats "
+    "cli/commands",
     "bench": "asio protocol storage client",
 }
 INCLUDE = re.compile(r'#include (?:"([^"]+)"|<(asio)[/.])')

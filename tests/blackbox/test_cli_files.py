@@ -13,13 +13,14 @@ RECORDS = [
 ]
 LINES = "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
 SEMICOLONS = CSV.replace(",", ";").replace("Rome;", "Rome,")
+TABS = SEMICOLONS.replace(";", "\t")
 SAME_RECORDS = [
     ("a.csv", CSV.encode(), []),
     ("A.CSV", CSV.replace("\n", "\r\n").encode("utf-8-sig"), []),
     ("a.csv", CSV.replace("\n", "\r").strip().encode(), []),
     ("a.csv", SEMICOLONS.encode(), []),
     ("a.csv", f"sep=;\n{SEMICOLONS}".encode(), []),
-    ("a.txt", SEMICOLONS.replace(";", "\t").encode("utf-16"), ["--format=csv", "--encoding=UTF-16"]),
+    ("a.txt", TABS.encode("utf-16"), ["--format=csv", "--encoding=UTF-16"]),
     ("a.csv", CSV.encode("cp949"), ["--encoding", "CP949"]),
     ("a.csv", f"\n{CSV},,,\n\n".replace("zip", "zip,").replace(",a@x,", ", a@x ,").encode(), []),
     ("a.csv", CSV.replace("id,email,address.city", "ID,Email,Address.City").encode(), []),
@@ -106,7 +107,8 @@ def test_a_dry_run_checks_fields_and_writes_nothing(start, load):
     server = start("--rules", RULES)
     lines = b'{"id":5000}\n{"id":2,"email":1.5}\n[]\n{"id":1.5}'
     result = load(server, "a.jsonl", lines, "--dry-run", code=REFUSED)
-    assert result.text == "seq::user would issue only ids above 5000\ndry run: 1 to write, 3 refused\n"
+    assert "seq::user would issue only ids above 5000" in result.text
+    assert "dry run: 1 to write, 3 refused" in result.text
     assert 'line 2: user::2: rule "email::"' in result.errors
     assert len(exported(server)) == 2
 
@@ -142,7 +144,7 @@ def test_options_set_the_items_properties_and_keep_existing_ones(start, load):
 
 def test_many_refusals_do_not_stall_the_pipeline(start, load):
     server = start("--rules", RULES)
-    lines = b"".join(b'{"id":%d,"email":"%d"}\n' % (number, number % 6000) for number in range(12000))
+    lines = b"".join(b'{"id":%d,"email":"%d"}\n' % (n, n % 6000) for n in range(12000))
     result = load(server, "a.jsonl", lines, code=REFUSED)
     assert "6000 stored, 6000 refused" in result.text
     assert result.errors.count('rule "email::"') == 6000

@@ -47,7 +47,8 @@ def fill_shop(server):
     store_all(open_bucket(server), [store(b"by an SDK", b"{}")])
     manage(server, "POST", "", {"name": "a%b"})
     for name, max_ttl in ("empty", 0), ("carts", 9000):
-        assert manage(server, "POST", "a%25b/collections", {"name": name, "maxTTL": max_ttl})[0] == 200
+        form = {"name": name, "maxTTL": max_ttl}
+        assert manage(server, "POST", "a%25b/collections", form)[0] == 200
     assert Documents(server.connect(), "a%b.carts").set(b"1001", b"cart").status == Status.OK
 
 
@@ -133,7 +134,8 @@ def test_a_failed_export_leaves_the_last_one(start, saekin, tmp_path):
     folder.mkdir()
     (folder / "all").write_text("good")
     cli(start("-X"), "export", folder / "all", code=REFUSED)
-    with saekin.frozen(), subprocess.Popen(command_for(saekin, "export", folder / "all")) as running:
+    command = command_for(saekin, "export", folder / "all")
+    with saekin.frozen(), subprocess.Popen(command) as running:
         wait_for(lambda: len(list(folder.iterdir())) == 2)
         running.terminate()
     assert running.returncode == -signal.SIGTERM

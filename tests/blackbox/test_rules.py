@@ -2,11 +2,10 @@
 
 import base64
 import json
-import re
 import struct
 
 import pytest
-from processes import BUILD, MIB, ROOT, RULES, assert_refuses_to_start, run
+from processes import BUILD, MIB, RULES, assert_refuses_to_start, run
 from wire import DO_NOT_CREATE, Op, Status, count, frame, store, timed
 
 LILY = '{"email":"Lily@example.com","address":{"city":"서울"}}'
