@@ -14,8 +14,13 @@ from .rules import RULES, USERS
 from .servers import SAEKIN, Server, pinned
 
 SIGN_UPS = "sign-ups"
-# The example has two indexes. Every profile has the same text here, so they share one long list.
-THIRD_INDEX = '[[record.index]]\nlookup = "about::"\nfield = "/about"\n'
+# The example has two indexes.
+THIRD_INDEX = """
+[[record.index]]
+lookup = "resident::"
+fields = ["/address/city", "/email"]
+unique = true
+"""
 
 
 def records(this: Round) -> None:
