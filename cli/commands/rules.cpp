@@ -71,7 +71,7 @@ std::string outcome_of_change(const Stats& status) {
 void print_change(const Stats& status) {
   for (const std::string kind : {"added", "removed"}) {
     for (const auto& [number, rule] : status.under(kind + ':').all) {
-      print_line(fmt::format("{} {}", kind == "added" ? "+" : "-", percent_decoded(rule)));
+      print_line(fmt::format("{} {}", kind == "added" ? "+" : "-", rule));
     }
   }
   const Stats named = status.under("violation:");

@@ -68,8 +68,7 @@ Lines largest_users(const Stats& stats, const std::string& count_name) {
   for (const auto& size : sizes.all) {
     const double quota = stats.number("quota:" + size.first);
     rows.push_back(fmt::format("{:>12} {:>10} {}  {}{}", in_units(bytes_of(size)),
-                               stats.text(count_name + ':' + size.first), count_name,
-                               percent_decoded(size.first),
+                               stats.text(count_name + ':' + size.first), count_name, size.first,
                                quota > 0 ? "  (quota " + in_units(quota) + ')' : ""));
   }
   return rows;

@@ -54,6 +54,8 @@ class Terminal:
         self.unread = b""
         self.pid, self.descriptor = pty.fork()
         if self.pid == 0:
+            # A test that runs in the background has inherited a SIGINT that is ignored.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             os.execvpe(command[0], command, os.environ | {"TERM": "xterm"} | variables)
 
     def __enter__(self):
