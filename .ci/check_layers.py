@@ -22,18 +22,19 @@ LAYERS = {
     "storage/schema",
     "storage/batch": "storage/base storage/json storage/schema storage/engine",
     "storage/recovery": "storage/base storage/journal storage/schema storage/engine",
-    "storage/replica": "storage/base storage/journal storage/engine storage/recovery",
-    "storage": "storage/base storage/memory storage/json storage/table storage/engine "
-    "storage/batch",
+    "storage/replica": "storage/base storage/journal storage/schema storage/engine "
+    "storage/recovery",
+    "storage": "storage/base storage/memory storage/json storage/table storage/schema "
+    "storage/engine storage/batch",
     "server/replication": "protocol storage/base",
     "server/setup": f"protocol {STORE_API} storage/journal storage/schema server/replication",
-    "server/security": "protocol server/setup",
+    "server/security": "protocol storage/schema server/setup",
     "server/durability": "storage storage/base storage/journal storage/recovery "
     "server/replication server/setup",
-    "server/execute": "protocol storage storage/base server/replication server/setup "
-    "server/security server/durability",
-    "server/dialects": f"protocol {STORE_API} storage/json server/setup server/security "
-    "server/replication server/execute",
+    "server/execute": "protocol storage storage/base storage/schema server/replication "
+    "server/setup server/security server/durability",
+    "server/dialects": f"protocol {STORE_API} storage/json storage/schema server/setup "
+    "server/security server/durability server/replication server/execute",
     "server/network": "asio protocol server/setup server/security server/durability "
     "server/replication server/execute server/dialects",
     "server/monitoring": "asio protocol server/setup server/security server/execute "

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from . import builds, charts, cluster, disk, documents, experiments, imports, micro, rules, shop
-from . import workloads
+from . import builds, charts, cluster, disk, documents, experiments, imports, micro, operating
+from . import rules, shop, workloads
 from .experiments import Round
 from .results import Results
 from .servers import Rig
@@ -30,6 +30,8 @@ EXPERIMENTS = {
     "plain-keys": rules.plain_keys,
     "entries": rules.entries,
     "import": imports.records,
+    "rule-change": operating.rule_change,
+    "rights": operating.rights,
     "checkouts": shop.checkouts,
     "durable-checkouts": shop.durable_checkouts,
     "shop-reads": shop.reads,

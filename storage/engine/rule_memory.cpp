@@ -8,6 +8,8 @@ namespace saekin::storage {
 namespace {
 
 constexpr size_t percent_left_to_clients = 2;
+// One write to a record reserves a few blocks for each of its indexes.
+constexpr size_t blocks_left_to_clients = 32;
 
 bool is_proposed(const Engine& engine, size_t rule) {
   return rule < engine.rules.all().size() &&
@@ -36,7 +38,7 @@ bool must_stop_building(Engine& engine) {
   };
   const KeptQuota& quota = engine.shards.quota();
   const BlockPool& pool = engine.shards.pool();
-  const size_t spare_blocks = engine.shards.all().size();
+  const size_t spare_blocks = engine.shards.all().size() + blocks_left_to_clients;
   const bool is_short =
       is_nearly_full(quota.used_bytes(), quota.limit_bytes()) ||
       (!engine.evicts && is_nearly_full(pool.blocks_in_use() + spare_blocks, pool.block_limit()));

@@ -118,7 +118,7 @@ def test_a_build_leaves_room_for_writes_without_eviction(start, path):
     client = server.connect()
     fill(client, 8000)
     client.batch([store(b"%d" % number, b"x" * 60_000) for number in range(150)])
-    client.batch([frame(Op.DELETE, b"%d" % number) for number in range(10)])
+    client.batch([frame(Op.DELETE, b"%d" % number) for number in range(45)])
     assert "do not fit" in apply(server.connect_text(), FULL)["reason"]
     assert client.call(user(9000)).status == Status.OK
 
