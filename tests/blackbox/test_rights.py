@@ -116,7 +116,8 @@ def test_a_lookup_leads_to_no_record_beyond_the_rights(saekin):
     assert front.get(b"customer-by-email::a") == b'{"email": "a"}'
     assert is_denied(front.call(frame(Op.GET, b"customer-by-email::b")))
     assert text_as(saekin, "front").call("mg customer-by-email::b v|").startswith(DENIED)
-    edit = documents_as(saekin, "front").mutate(b"customer-by-email::b", mutation(0xC7, b"email", b"1"))
+    insertion = mutation(0xC7, b"email", b"1")
+    edit = documents_as(saekin, "front").mutate(b"customer-by-email::b", insertion)
     assert is_denied(edit, NO_ACCESS)
 
     page = json.loads(front.get("1001::주문?records&limit=1".encode()))
@@ -156,7 +157,8 @@ def test_each_step_of_a_batch_is_checked(saekin):
 def test_a_collection_is_allowed_even_if_it_is_created_later(saekin):
     things = documents_as(saekin, "things", "shop.things")
     assert things.set(b"k", b"v").status == Status.OK
-    assert manage(saekin, "POST", "shop/collections", {"name": "later"}, ("root", "secret"))[0] == 200
+    created = manage(saekin, "POST", "shop/collections", {"name": "later"}, ("root", "secret"))
+    assert created[0] == 200
     things.id += 1
     assert things.set(b"k", b"v").status == Status.OK
     assert is_denied(documents_as(saekin, "front", "shop.things").get(b"k"), NO_ACCESS)
@@ -177,7 +179,7 @@ def test_administration_needs_an_administrator(saekin, user):
         assert text.batch(command + "|").startswith(DENIED) != may_inspect, command
     for command in ALTERATIONS:
         assert text.call(command + "|").startswith(DENIED), command
-    assert is_denied(client.call(frame(Op.FLUSH))) and is_denied(client.call(frame(Op.STAT, b"reset")))
+    assert all(map(is_denied, client.batch([frame(Op.FLUSH), frame(Op.STAT, b"reset")])))
     assert is_denied(documents.create_scan(between()), NO_ACCESS) != may_inspect
     assert is_denied(documents.client.call(frame(Op.STAT, b"reset")), NO_ACCESS)
     assert manage(saekin, "DELETE", "shop", login=(user, "secret"))[0] == 403

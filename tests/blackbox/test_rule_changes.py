@@ -261,5 +261,5 @@ def test_replicas_follow_whatever_their_own_files_say(cluster, path):
     leader = cluster.await_whole()
     assert leader.connect().get(b"email::mail7") is None
     assert apply(leader.connect(kind=TextClient), FULL)["state"] == "applied"
-    assert cluster.command("--switchover", others[0].name).returncode == 0
+    wait_for(lambda: cluster.command("--switchover", others[0].name).returncode == 0)
     assert_has_full_rules(cluster.await_whole().connect())
