@@ -75,8 +75,8 @@ def rights(this: Round) -> None:
         servers = {}
         for name in this.alternate(SAEKIN, baseline):
             own_flags = ["--rights", limits] if name == SAEKIN else []
-            server = this.rig.serve(SAEKIN, ROOMY_MIB, "-Y", users, *own_flags)
-            servers[name] = running.enter_context(server)
+            serving = this.rig.serve(SAEKIN, ROOMY_MIB, "-Y", users, *own_flags)
+            servers[name] = running.enter_context(serving)
 
         items = b"".join(_request(b"k%019d" % number, is_get=False) for number in range(ITEMS))
         for server in servers.values():

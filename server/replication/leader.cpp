@@ -146,7 +146,7 @@ std::string Leader::hand_over_to(const std::string& node) {
     return "the leader cannot reach etcd";
   }
   if (node.empty() || find_successor(node) == nullptr) {
-    return "that node is not a follower that is in sync";
+    return "that node is not a follower that is in sync, or it is still building new rules";
   }
   begin_handover(node);
   return "";
