@@ -28,7 +28,7 @@ LAYERS = {
     "storage/engine storage/batch",
     "server/replication": "protocol storage/base",
     "server/setup": f"protocol {STORE_API} storage/journal storage/schema server/replication",
-    "server/security": "protocol storage/schema server/setup",
+    "server/security": "protocol storage/base storage/schema server/setup",
     "server/durability": "storage storage/base storage/journal storage/recovery "
     "server/replication server/setup",
     "server/execute": "protocol storage storage/base storage/schema server/replication "

@@ -192,6 +192,8 @@ void add_rules_commands(App& root, Invocation& invocation) {
   auto [app, change] =
       add_command<ApplyRules>(rules, "apply", "Change the rules of the running server", invocation);
   add_text(app, "file", "", "The new rules (default: the server's own file)", change.path);
+  app.get_option("file")->check(
+      [](const std::string& path) { return path.empty() ? "the name is empty" : ""; });
   app.add_flag("--dry-run", change.is_dry_run, "Only report violations and the memory needed");
   app.add_flag("--drop-rules", change.may_drop, "Allow the removal of a constraint");
 }
@@ -241,12 +243,26 @@ void define_grammar(App& app, Invocation& invocation, bool is_in_prompt) {
                           : main_footer);
 }
 
+// CLI11 would take such a value for a request for help or the version, or would drop it, and the
+// command would seem to succeed.
+void refuse_values_like_flags(const std::vector<std::string>& arguments) {
+  const auto end = std::ranges::find(arguments, "--");
+  for (auto word = arguments.begin(); word != end; ++word) {
+    const bool is_longer_than_flag =
+        word->size() > 2 && (word->starts_with("-h") || word->starts_with("-V"));
+    if (is_longer_than_flag || *word == "++" || (*word == "-V" && word != arguments.begin())) {
+      throw std::invalid_argument("put -- before a key or a value that starts with - or is ++");
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Invocation> parse_arguments(std::vector<std::string> arguments, bool is_in_prompt) {
   Invocation invocation;
   App app("Reads, changes, loads and watches a Saekin server.", is_in_prompt ? "" : "saekin-cli");
   define_grammar(app, invocation, is_in_prompt);
+  refuse_values_like_flags(arguments);
   std::ranges::reverse(arguments);  // CLI11 expects the arguments in reverse order.
   try {
     app.parse(arguments);

@@ -37,13 +37,14 @@ ExitCode send_batch(const Context& context, const std::string& key, std::string_
   const Frame reply = documents.call(
       "", {.opcode = Opcode::set, .extras = no_flags_or_expiry, .key = key, .value = steps});
   const bool is_accepted = reply.status == Status::success;
-  const std::string refusal = is_accepted ? "" : explain(reply);
+  std::string refusal = is_accepted ? "" : explain(reply);
 
   // After a refusal, a result that reports a success is from an earlier batch with this token.
   const std::string result = documents.get("", key).value_or("");
   if (result.starts_with(is_accepted ? R"({"ok":true)" : R"({"ok":false)")) {
     print_value(result);
     context.end_value();
+    refusal = "its result says why";
   } else if (is_accepted && result == steps) {
     documents.call("", {.opcode = Opcode::remove, .key = key});
     throw Failure(ExitCode::refused, "the batch has not run, because no rule declares its prefix");

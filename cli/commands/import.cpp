@@ -49,7 +49,17 @@ void read_records(const Import& request, LineReader& lines, const ServerRules& r
                   const ItemSink& plan) {
   const KeyTemplate keys(request.key_template);
   const uint32_t expiry = expiry_after(request.ttl_seconds);
+  const std::string example = keys.example();
+  const storage::Key example_key = rules.route(request.collection, example);
+  const storage::RecordSchema* const record = rules.record_of(example_key);
+  if (!example_key.is_always_kept() && !rules.table().schema().records.empty()) {
+    tell("no rule declares a key such as " + example + ", so these will be cache items");
+  }
   const auto complete = [&](Item& item) {
+    // Where records have no prefix, a key with another kind of id would silently be a cache item.
+    if (record != nullptr && !rules.route(request.collection, item.key).is_declared()) {
+      return plan.refuse(item.line, "the key has no id that the record's rule allows");
+    }
     item.collection = request.collection;
     item.flags = request.flags;
     item.expiry = expiry;
@@ -62,9 +72,7 @@ void read_records(const Import& request, LineReader& lines, const ServerRules& r
   const CsvSettings settings{
       delimiter_named(request.delimiter),
       {request.number_columns, request.boolean_columns, request.json_columns}};
-  const std::string example = keys.example();
-  read_csv_records(lines, keys, settings, rules.record_of(rules.route(request.collection, example)),
-                   sink);
+  read_csv_records(lines, keys, settings, record, sink);
 }
 
 }  // namespace

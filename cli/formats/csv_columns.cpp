@@ -98,6 +98,22 @@ void require_distinct(const std::vector<Column>& columns) {
   }
 }
 
+// Any other column would give text or an object, which the rule's index silently skips.
+void require_json_for_arrays(const std::vector<Column>& columns, const std::vector<Field>& known) {
+  for (const Field& field : known) {
+    const Field array(field.begin(), std::ranges::find(field, storage::every_element));
+    const auto misses_array = [&](const Column& column) {
+      const bool is_within = std::ranges::mismatch(array, column.field).in1 == array.end();
+      return is_within && (column.field != array || column.type != Column::Type::json);
+    };
+    if (array != field && !array.empty() && std::ranges::any_of(columns, misses_array)) {
+      throw std::invalid_argument(fmt::format(
+          "the rules expect an array in \"{0}\"; put it in one column as JSON, and give --json {0}",
+          fmt::join(array, ".")));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Column> columns_of(const Row& header, const std::vector<std::string>& key_fields,
@@ -125,6 +141,7 @@ std::vector<Column> columns_of(const Row& header, const std::vector<std::string>
     }
   }
   require_distinct(columns);
+  require_json_for_arrays(columns, known.all);
   return columns;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/local/terminal.h"
 #include "cli/remote/collections.h"
 #include "cli/remote/documents.h"
+#include "cli/remote/text_replies.h"
 
 namespace saekin::cli {
 namespace {
@@ -45,7 +46,10 @@ void provide_collections(const Server& server, Documents& documents, const LoadP
   for (const NamedCollection& collection : missing) {
     if (!is_dry_run) {
       create_collection(server, collection);
-      documents.has_collection(collection.name);  // A pipeline needs to know the id in advance.
+      if (!documents.has_collection(collection.name)) {  // A pipeline needs the id in advance.
+        throw Failure(ExitCode::refused,
+                      "this node does not have the new collection yet; connect to the leader");
+      }
     }
     print_line((is_dry_run ? "would create the collection " : "created the collection ") +
                collection.name);
@@ -61,11 +65,16 @@ void raise_sequence(Documents& documents, const Item& sequence, bool is_dry_run)
                                                              .key = sequence.key,
                                                              .value = sequence.value});
     if (!may_be_conflict(reply)) {
-      require_success(reply, sequence.key);
+      require_success(reply, sequence.key + ", which --no-sequence leaves alone");
     }
   }
   print_line(fmt::format("{} {} only ids above {}", sequence.key,
                          is_dry_run ? "would issue" : "now issues", sequence.value));
+}
+
+double evictions_in(const Server& server) {
+  TextConversation conversation(server.target);
+  return ask_for_stats(conversation, "stats").number("evictions");
 }
 
 void print_summary(const LoadPlan& plan, bool is_dry_run) {
@@ -97,6 +106,7 @@ ExitCode load(const Server& server, const ServerRules& rules, LoadPlan& plan,
     raise_sequence(documents, sequence, settings.is_dry_run);
   }
 
+  const double evictions_before = evictions_in(server);
   StageWriter writer(documents, rules, plan, source == Source::consistent_server);
   // Even a sequence that exists is set, because that can only raise it.
   writer.write(std::move(plan.sequence_items), Opcode::set);
@@ -104,6 +114,10 @@ ExitCode load(const Server& server, const ServerRules& rules, LoadPlan& plan,
     writer.write(std::move(items), settings.keeps_existing ? Opcode::add : Opcode::set);
   }
   print_summary(plan, settings.is_dry_run);
+  if (const double evicted = evictions_in(server) - evictions_before; evicted > 0) {
+    tell(fmt::format("the server has evicted {:.0f} cache items meanwhile; its -m may be too small",
+                     evicted));
+  }
   return plan.tally.refused == 0 ? ExitCode::success : ExitCode::refused;
 }
 

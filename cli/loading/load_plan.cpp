@@ -64,7 +64,9 @@ std::optional<std::string> LoadPlan::fault_in(const Item& item, const storage::K
   if (item.line != 0 && is_repeated(item)) {
     return "an earlier line has the same key";
   }
-  const storage::RecordSchema* const record = is_dry_run_ ? rules_.record_of(key) : nullptr;
+  // A sequence never goes back, so a record that is sure to be refused must not raise it far.
+  const bool is_checked = is_dry_run_ || sequences_.would_leap_for(key);
+  const storage::RecordSchema* const record = is_checked ? rules_.record_of(key) : nullptr;
   return record != nullptr ? fault_in_record(item, *record) : std::nullopt;
 }
 

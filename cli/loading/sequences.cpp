@@ -58,16 +58,25 @@ const SequenceSchema* chosen_sequence(const storage::Schema& schema, const Recor
 
 }  // namespace
 
-void SequencePlan::note(const storage::Key& key) {
-  const RecordSchema* const record = rules_.record_of(key);
-  if (record == nullptr) {
-    return;
+std::optional<uint64_t> SequencePlan::number_of(const storage::Key& key) const {
+  if (rules_.record_of(key) == nullptr) {
+    return std::nullopt;
   }
   const std::string_view id = rules_.table().parts_of(key).id;
-  if (const auto number = storage::number_in<uint64_t>(id); number && storage::is_digit_id(id)) {
-    uint64_t& highest = highest_ids_[record];
+  return storage::is_digit_id(id) ? storage::number_in<uint64_t>(id) : std::nullopt;
+}
+
+void SequencePlan::note(const storage::Key& key) {
+  if (const std::optional<uint64_t> number = number_of(key)) {
+    uint64_t& highest = highest_ids_[rules_.record_of(key)];
     highest = std::max(highest, *number);
   }
+}
+
+bool SequencePlan::would_leap_for(const storage::Key& key) const {
+  const uint64_t number = number_of(key).value_or(0);
+  const auto highest = highest_ids_.find(rules_.record_of(key));
+  return number != 0 && (highest == highest_ids_.end() || number - 1 > highest->second);
 }
 
 SequencePlan::Raises SequencePlan::raises(const std::string& chosen) const {
@@ -80,6 +89,10 @@ SequencePlan::Raises SequencePlan::raises(const std::string& chosen) const {
     const SequenceSchema* const sequence = chosen.empty()
                                                ? obvious_sequence(schema, *record)
                                                : chosen_sequence(schema, *record, chosen);
+    if (sequence != nullptr && highest > INT64_MAX) {
+      throw Failure(ExitCode::mistake, "the id " + std::to_string(highest) + " would use up " +
+                                           sequence->key + "; remove it, or give --no-sequence");
+    }
     if (sequence != nullptr) {
       raises.items.push_back({sequence->collection, sequence->key, std::to_string(highest)});
     } else if (!schema.sequences.empty()) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ class SequencePlan {
 
   // Notes the key's id, if the key is a record's and the id is a number.
   void note(const storage::Key& key);
+  // Whether noting the key would raise a highest id by more than one.
+  bool would_leap_for(const storage::Key& key) const;
 
   // The rules do not say which sequence belongs to a kind of record. Unless `chosen` names one, it
   // is the sequence whose key ends with the word that ends the record's name or prefix, as
@@ -30,6 +33,8 @@ class SequencePlan {
   Raises raises(const std::string& chosen) const;
 
  private:
+  std::optional<uint64_t> number_of(const storage::Key& key) const;
+
   const ServerRules& rules_;
   std::map<const storage::RecordSchema*, uint64_t> highest_ids_;
 };

@@ -14,7 +14,8 @@ void StageWriter::write(Spool items, Opcode opcode) {
   for (int round = 0; round < rounds_max && items.size() != 0; ++round) {
     const uint64_t size_before = items.size();
     items = write_round(items, opcode, OnConflict::try_again);
-    if (is_self_contained_ && round == 0) {
+    // An `add` would never replace an empty record that an interrupted load has left.
+    if (is_self_contained_ && round == 0 && opcode == Opcode::set) {
       write_cycles(items);
     } else if (items.size() == size_before) {
       break;

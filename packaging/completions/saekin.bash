@@ -8,6 +8,7 @@ _saekin_commands() {
 _saekin() {
   local current=$2 command=("$1") help word words
   help=$("$1" --help 2>/dev/null)
+  local main_help=$help
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     if _saekin_commands "$help" | grep -qxF -- "$word"; then
       command+=("$word")
@@ -15,7 +16,7 @@ _saekin() {
     fi
   done
   if [[ $current == -* ]]; then
-    words=$(grep -Eo -- '--[a-z][a-z0-9-]*' <<<"$help")
+    words=$(grep -Eo -- '--[a-z][a-z0-9-]*' <<<"$help $main_help")
   else
     words=$(_saekin_commands "$help")
   fi

@@ -35,7 +35,8 @@ void Executor::finish_login(std::optional<std::string_view> user) {
   budget_.charge_password_check();
   counters_.add(Counter::auth_cmds);
   if (user) {
-    const Rights none{.user = "", .origin = "", .prefixes = std::vector<std::string>()};
+    const Rights none{
+        .user = "", .origin = "", .collections = std::vector<storage::CollectionName>()};
     *principal_ = {
         .is_admitted = true, .user = std::string(*user), .rights = std::make_shared<Rights>(none)};
     refresh_rights();

@@ -7,7 +7,9 @@
 namespace saekin::server {
 namespace {
 
-constexpr size_t steps_per_search = 32;
+// Each item is a cache miss, and this many cost about a two-thousandth of a core.
+constexpr size_t items_per_search = 2000;
+constexpr size_t steps_per_search_max = 256;  // A step may find no item to visit.
 
 }  // namespace
 
@@ -15,12 +17,14 @@ void LargeKeys::search() {
   const std::vector<Size> known = largest();
   const size_t bytes_to_beat = known.size() == reported_max ? known.back().value_bytes : 0;
   std::vector<Size> found;
+  size_t items = 0;
   const auto note_if_large = [&](const storage::Item& item) {
+    ++items;
     if (item.value_bytes() > bytes_to_beat) {
       found.push_back({item.name(), item.value_bytes()});
     }
   };
-  for (size_t steps = 0; steps < steps_per_search; ++steps) {
+  for (size_t steps = 0; items < items_per_search && steps < steps_per_search_max; ++steps) {
     if (!store_.walk(cursor_, note_if_large, std::nullopt)) {
       cursor_ = {};
       break;

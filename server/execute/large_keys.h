@@ -21,7 +21,7 @@ class LargeKeys {
 
   explicit LargeKeys(storage::Store& store) : store_(store) {}
 
-  // Call this each second, from one thread. It passes about 8,000 items.
+  // Call this each second, from one thread. It passes about 2,000 items.
   void search();
   // Considers a key that the walk may not reach for a long time.
   void consider(const storage::KeyName& key);

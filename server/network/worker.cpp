@@ -193,13 +193,13 @@ bool Worker::sweep() {
   return store_.sweep();
 }
 
-// The steps take a quarter as long as the clients' turns have just taken. A change therefore delays
+// The steps take an eighth as long as the clients' turns have just taken. A change therefore delays
 // replies by about that share, however busy the thread is.
 void Worker::continue_rule_change() {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   const Clock::time_point end =
-      start + std::min<Clock::duration>((start - *changed_rules_at_) / 4, rule_change_time_max);
+      start + std::min<Clock::duration>((start - *changed_rules_at_) / 8, rule_change_time_max);
   bool has_more = !stopping_ && store_.continue_rule_change();
   while (has_more && Clock::now() < end) {
     has_more = store_.continue_rule_change();

@@ -54,8 +54,10 @@ Rights rights_in(const toml::table& table) {
                 .origin = fmt::format("{}:{}", *table.source().path, table.source().begin.line),
                 .is_read_only = section.is_on("read_only"),
                 .is_administrator = section.is_on("admin"),
-                .prefixes = list_in(section, "prefixes", prefix_in),
                 .collections = list_in(section, "collections", collection_in)};
+  if (auto prefixes = list_in(section, "prefixes", prefix_in)) {
+    rights.prefixes = std::make_shared<storage::PrefixSet>(std::move(*prefixes));
+  }
   if (rights.is_administrator && (rights.prefixes || rights.collections)) {
     fail_at(table.source(),
             "an administrator can read every key, so it takes no prefixes and no collections");

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "storage/base/prefix_set.h"
 #include "storage/schema/collections.h"
 
 namespace saekin::server {
@@ -18,7 +20,7 @@ struct Rights {
   bool is_read_only = false;
   bool is_administrator = false;
   // If one of these is not given, it sets no limit. An administrator has neither.
-  std::optional<std::vector<std::string>> prefixes{};
+  std::shared_ptr<const storage::PrefixSet> prefixes{};
   std::optional<std::vector<storage::CollectionName>> collections{};
 };
 

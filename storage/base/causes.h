@@ -24,8 +24,8 @@ inline constexpr Cause record_denied{
 inline constexpr Cause cascade_denied{
     denied, "permission denied: the delete would cascade to a key that the user may not use"};
 inline constexpr Cause batch_denied{denied, "permission denied: get the batch's key for why"};
-inline constexpr Cause administration_denied{denied,
-                                             "permission denied: it needs an administrator"};
+inline constexpr Cause administration_denied{
+    denied, "permission denied: the user may not do this administration"};
 
 inline constexpr Cause index_being_built{
     invalid, "this replica is still building the lookup; try again, or ask the leader"};

@@ -22,16 +22,6 @@ bool names_long_group(std::string_view group_and_more, std::string_view end,
 
 }  // namespace
 
-[[gnu::noinline]] bool Permit::allows(const Key& key) const {
-  return (!collections || std::ranges::count(*collections, key.collection) != 0) &&
-         (key.kind == KeyKind::page || allows_prefix_of(key.bytes));
-}
-
-bool Permit::allows_prefix_of(std::string_view bytes) const {
-  const auto starts_key = [&](const std::string& prefix) { return bytes.starts_with(prefix); };
-  return !prefixes || std::ranges::any_of(*prefixes, starts_key);
-}
-
 bool Permit::allows_page(const RuleTable& rules, const PageQuery& query) const {
   const Rule& rule = rules[query.rule];
   if (rule.kind == KeyKind::total) {
@@ -45,7 +35,8 @@ bool Permit::allows_page(const RuleTable& rules, const PageQuery& query) const {
   if (list_of_group(query.list) == query.list) {
     return allows_prefix_of(start + query.list + end);
   }
-  return allows_prefix_of(start) || std::ranges::any_of(*prefixes, [&](std::string_view prefix) {
+  return allows_prefix_of(start) ||
+         std::ranges::any_of(prefixes->all(), [&](std::string_view prefix) {
            return prefix.starts_with(start) &&
                   names_long_group(prefix.substr(start.size()), end, query.list);
          });

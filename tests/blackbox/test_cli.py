@@ -49,6 +49,14 @@ def test_exit_codes_tell_the_outcomes_apart(saekin):
         assert "not answered" in cli(saekin, "stats", "--timeout", 1, code=NO_CONNECTION).errors
 
 
+def test_a_value_that_looks_like_a_flag_is_not_dropped(saekin, client):
+    for value in ["-high", "-V", "++"]:
+        assert "put --" in cli(saekin, "set", "k", value, code=MISTAKE).errors
+        cli(saekin, "set", "k", "--", value)
+        assert client.get(b"k") == value.encode()
+    cli(saekin, "rules", "apply", "", code=MISTAKE)
+
+
 def test_a_terminal_gets_readable_json_and_no_control_characters(saekin, client):
     client.set(b"json", b'{"b":[1.50,{}],"a":"x, \\"y\\":\xc2\x9b"}')
     client.set(b"\x1b[2J", b"\x1b]0;title\x07\xff\n\xeb\x85\xb9")

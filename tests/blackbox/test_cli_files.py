@@ -132,6 +132,28 @@ def test_the_rules_give_columns_their_types_and_records_their_sequences(start, l
     assert cli(server, "incr", "tickets").text == "71\n"
 
 
+def test_nothing_bypasses_a_rule_or_uses_up_a_sequence_unnoticed(start, load):
+    server = start("--rules", SHOP_RULES)
+    totals = load(server, "a.csv", b"id,name\n1001,a\nTotal,b\n", key="%id%", code=REFUSED)
+    assert "line 3" in totals.errors and "1 stored, 1 refused" in totals.text
+    assert "cache items" in load(server, "a.csv", b"id\n1\n", key="order:%id%").errors
+    for header in (b"phones", b"phones.0.number"):
+        arrays = load(server, "a.csv", b"id,%s\n1,2\n" % header, key="%id%", code=MISTAKE)
+        assert "--json phones" in arrays.errors
+    phones = b'id,phones\n1,"[{""number"":""2""}]"\n'
+    load(server, "a.csv", phones, "--json", "phones", key="%id%")
+    assert cli(server, "get", "phone::2").text == "1"
+
+    load(server, "a.json", b'{"id":999999,"placed":"x","customer":1}', key="order::%id%", code=3)
+    load(server, "a.json", b'{"id":18446744073709551615}', key="order::%id%", code=MISTAKE)
+    assert cli(server, "incr", "seq::order").text == "1\n"
+
+
+def test_an_import_that_evicts_says_so(start, load):
+    rows = b"id,text\n" + b"".join(b"%d,%s\n" % (number, b"x" * 9000) for number in range(1000))
+    assert "has evicted" in load(start("-m", 4), "a.csv", rows).errors
+
+
 def test_options_set_the_items_properties_and_keep_existing_ones(start, load):
     server = start("--collections", "a.b")
     flags = "-c a.b --flags 9 --ttl 500 --keep-existing".split()

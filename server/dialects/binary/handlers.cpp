@@ -87,7 +87,7 @@ struct Exchange {
   }
 
   // A quiet read reports only hits.
-  void reply(const storage::LockedItem& item) const {
+  [[gnu::flatten]] void reply(const storage::LockedItem& item) const {
     Frame frame = reply_to(request.frame);
     if (request.wants_key) {
       frame.key = key.bytes;

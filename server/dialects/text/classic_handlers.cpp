@@ -22,7 +22,7 @@ std::string_view reply_to_store(Outcome outcome, bool is_cas) {
   }
 }
 
-void send_item(const TextExchange& exchange, const storage::Item& item) {
+[[gnu::flatten]] void send_item(const TextExchange& exchange, const storage::Item& item) {
   const auto& [request, context, output] = exchange;
   write(output, "VALUE "sv, request.key, ' ', item.flags(), ' ', item.value_bytes());
   if (request.command == Command::gets || request.command == Command::gats) {
