@@ -139,8 +139,10 @@ Schema schema_from_json(const Json& catalog) {
 
 bool has_its_targets(const Schema& schema) {
   const auto has_target = [&](const IndexSchema& index) {
+    const bool names_id =
+        !index.is_plain_index() && index.lookup.find(id_placeholder) != std::string::npos;
     return index.target ? schema.record_named(*index.target) != nullptr
-                        : index.reference() == nullptr;
+                        : index.reference() == nullptr && !names_id;
   };
   return std::ranges::all_of(schema.records, [&](const RecordSchema& record) {
     return record.indexes.size() <= indexes_per_record_max &&

@@ -96,6 +96,19 @@ def test_a_couchbase_client_is_sent_to_the_leader(cluster):
         assert any(b"persisted" in path.read_bytes() for path in node.folder.glob("*.journal"))
 
 
+def test_the_map_has_the_answering_node_and_no_dead_one(cluster):
+    def ports_in_map(bucket):
+        nodes = json.loads(bucket.call(frame(Extra.CLUSTER_CONFIG)).value)["nodesExt"]
+        assert sum("thisNode" in node for node in nodes) == 1
+        return {node["services"]["kv"] for node in nodes}
+
+    leader = cluster.start()
+    buckets = [open_bucket(node) for node in cluster.nodes]
+    assert all(node.port in ports_in_map(bucket) for node, bucket in zip(cluster.nodes, buckets))
+    cluster.nodes[2].kill()
+    wait_for(lambda: ports_in_map(buckets[0]) == {leader.port, cluster.nodes[1].port})
+
+
 def test_a_couchbase_client_is_relayed_behind_one_address(cluster):
     cluster.flags += ["--advertise-port", 11210]
     bucket = open_bucket(cluster.others(cluster.start())[0])

@@ -50,11 +50,14 @@ std::string host_and_port_of(const replication::NodeAddress& address) {
 }
 
 // A node that is not in sync may be dead. Python's SDK would wait for it to be ready, and Go's
-// would crash in a scan. Go's also needs the last node to have a vbucket, so the leader comes last.
-std::vector<replication::NodeAddress> nodes_to_list(replication::ClusterView::Facts facts) {
+// would crash in a scan. The answering node is always listed, because the SDKs for Node and Python
+// abort otherwise. Go's needs the last node to have a vbucket, so the leader comes last.
+std::vector<replication::NodeAddress> nodes_to_list(replication::ClusterView::Facts facts,
+                                                    const std::string& this_node) {
   const replication::State& state = facts.state;
   std::erase_if(facts.nodes, [&](const replication::NodeAddress& address) {
-    return std::ranges::count(state.in_sync, address.node, &replication::Member::node) == 0;
+    return address.node != this_node &&
+           std::ranges::count(state.in_sync, address.node, &replication::Member::node) == 0;
   });
   std::ranges::stable_partition(facts.nodes, [&](const replication::NodeAddress& address) {
     return address.node != state.leader;
@@ -138,8 +141,11 @@ std::string Bucket::description(const ListenerInfo& listener_info) const {
 Bucket::Topology Bucket::topology(const ListenerInfo& listener_info) const {
   if (cluster_ != nullptr && !options_.advertised_port && !listener_info.is_replica_port) {
     const replication::ClusterView::Facts facts = cluster_->facts();
-    return {facts.state.term, static_cast<int64_t>(facts.state.version), nodes_to_list(facts),
-            options_.cluster.node, facts.state.leader};
+    const std::string& this_node = options_.cluster.node;
+    if (std::ranges::count(facts.nodes, this_node, &replication::NodeAddress::node) != 0) {
+      return {facts.state.term, static_cast<int64_t>(facts.state.version),
+              nodes_to_list(facts, this_node), this_node, facts.state.leader};
+    }
   }
   replication::NodeAddress address{.node = "", .client_host = "$HOST"};
   (listener_info.uses_tls ? address.tls_port : address.port) =
