@@ -32,7 +32,8 @@ if(SAEKIN_BUILD_BENCHMARKS)
   target_link_libraries(canned-server PRIVATE saekin_protocol asio)
 
   find_package(benchmark REQUIRED)
-  add_executable(microbenchmarks micro/binary_codec.cpp micro/store.cpp micro/text_codec.cpp)
+  add_executable(microbenchmarks
+    micro/binary_codec.cpp micro/sign_ups.cpp micro/store.cpp micro/text_codec.cpp)
   group_by_folder(microbenchmarks)
   target_link_libraries(microbenchmarks
     PRIVATE saekin_protocol saekin_storage benchmark::benchmark_main fmt::fmt)

@@ -1,5 +1,5 @@
 // An Asio server that does the same network reads and writes as Saekin but stores nothing. It gives
-// the upper bound on throughput in the benchmark comparison. Every get returns the same 100 bytes,
+// the upper bound on throughput in the benchmark comparison. Every get returns the same value,
 // and every other request succeeds.
 
 #include <cstdlib>
@@ -24,9 +24,8 @@ using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
 
 constexpr size_t read_bytes = size_t{64} * 1024;
 
-void answer(Buffer& input, Buffer& output) {
+void answer(Buffer& input, std::string_view value, Buffer& output) {
   static const std::string flags(4, '\0');
-  static const std::string value(100, 'v');
   while (input.size() >= header_bytes) {
     const char* const start = input.view().data();
     const size_t frame_bytes = read_lengths(start).frame();
@@ -45,6 +44,7 @@ void answer(Buffer& input, Buffer& output) {
 
 struct Connection {
   Socket socket;
+  std::string_view value;
   Buffer input{};
   Buffer output{};
 
@@ -53,7 +53,7 @@ struct Connection {
     asio::error_code error;
     input.commit(socket.read_some(asio::buffer(input.prepare(read_bytes), read_bytes), error));
     if (!error) {
-      answer(input, output);
+      answer(input, value, output);
       output.consume(asio::write(socket, asio::buffer(output.view()), error));
     }
     return !error;
@@ -69,29 +69,30 @@ void serve(std::unique_ptr<Connection> connection) {
   });
 }
 
-void accept(asio::io_context& io, tcp::acceptor& acceptor) {
+void accept(asio::io_context& io, tcp::acceptor& acceptor, const std::string& value) {
   acceptor.async_accept(io.get_executor(), [&](asio::error_code error, Socket socket) {
     if (error) {
       throw asio::system_error(error);
     }
     socket.set_option(tcp::no_delay(true));
-    serve(std::make_unique<Connection>(Connection{std::move(socket)}));
-    accept(io, acceptor);
+    serve(std::make_unique<Connection>(Connection{std::move(socket), value}));
+    accept(io, acceptor, value);
   });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    std::cerr << "usage: canned-server PORT\n";
+  if (argc != 3) {
+    std::cerr << "usage: canned-server PORT VALUE_BYTES\n";
     return EXIT_FAILURE;
   }
   try {
     asio::io_context io(1);
     const auto port = static_cast<uint16_t>(std::stoi(argv[1]));
     tcp::acceptor acceptor(io, {asio::ip::address_v4::loopback(), port});
-    accept(io, acceptor);
+    const std::string value(std::stoul(argv[2]), 'v');
+    accept(io, acceptor, value);
     io.run();
   } catch (const std::exception& error) {
     std::cerr << "canned-server: " << error.what() << '\n';

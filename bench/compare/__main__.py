@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import builds, charts, cluster, disk, documents, experiments, imports, micro, operating
-from . import rules, shop, workloads
+from . import redis_peers, rules, shop, workloads
 from .experiments import Round
 from .results import Results
 from .servers import Rig
@@ -20,12 +21,14 @@ from .servers import Rig
 EXPERIMENTS = {
     "speed": experiments.speed,
     "workloads": workloads.shapes,
+    "sizes": workloads.sizes,
     "two-threads": workloads.two_threads,
     "memcaslap": workloads.memcaslap,
     "growth": experiments.growth,
     "misses": experiments.misses,
     "threads": micro.threads,
     "accounts": rules.accounts,
+    "records": rules.records,
     "lists": rules.lists,
     "plain-keys": rules.plain_keys,
     "entries": rules.entries,
@@ -38,6 +41,8 @@ EXPERIMENTS = {
     "shop-scaling": shop.scaling,
     "view-entry": shop.view_entry,
     "journal": disk.journal,
+    "redis": redis_peers.redis,
+    "valkey": redis_peers.valkey,
     "snapshot": disk.snapshot,
     "start": disk.start,
     "leader": cluster.leader_speed,
@@ -78,6 +83,11 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if not arguments.only:
         arguments.only = [name for name in EXPERIMENTS if arguments.against or name != "micro"]
+    if "valkey" in arguments.only and not arguments.against and not shutil.which("valkey-server"):
+        parser.error(
+            "there is no valkey-server on the PATH. Install it, or install micromamba so that"
+            " ./dev bench can, or choose other experiments with --only"
+        )
     if arguments.against:
         needs_micro = {"threads", "micro"}.intersection(arguments.only)
         for program in ["saekin", "microbenchmarks"] if needs_micro else ["saekin"]:

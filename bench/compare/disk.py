@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import os
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .experiments import ITEMS, MANY_ITEMS, ROOMY_MIB, Round, mix_flags
+from .experiments import ITEMS, MANY_ITEMS, NO_WORSE, ROOMY_MIB, Round, mix_flags
 from .results import Goal, Measure
-from .servers import MEMCACHED, REDIS, SAEKIN, Server, pinned
+from .servers import MEMCACHED, SAEKIN, Rig, Server
 
-REDIS_SETS = 2_000_000
 TURNS = 3
 
 
@@ -29,13 +27,7 @@ def journal(this: Round) -> None:
         await_snapshot(servers[SAEKIN])
 
         _compare(this, servers, "90% get", get_percent=90, ratio_min=3.0)
-        sets_per_cpu_second = _compare(this, servers, "all set", get_percent=0, ratio_min=1.5)
-
-    if this.includes(REDIS):
-        title = "16 x 32, all set, --data-dir: operations/CPU s, against Redis"
-        beside_redis = Measure(title, baseline=REDIS, is_rate=True)
-        this.results.add(beside_redis, SAEKIN, sets_per_cpu_second)
-        this.results.add(beside_redis, REDIS, _redis_sets_per_cpu_second(this))
+        _compare(this, servers, "all set", get_percent=0, ratio_min=4.0)
 
 
 def snapshot(this: Round) -> None:
@@ -56,39 +48,47 @@ def snapshot(this: Round) -> None:
 
 
 def start(this: Round) -> None:
-    baseline = "filling"
-    title = "10M items: seconds to start, against filling"
-    measure = Measure(title, 2, Goal(ratio_max=1.0), baseline)
+    filling, one_thread = "filling", "one thread"
+    measure = Measure("10M items: seconds to start, against filling", 2, NO_WORSE, filling)
+    scaling = Measure("10M items: seconds to start on 2 threads, against 1", 2, None, one_thread)
     with ExitStack() as running:
         folder = new_folder(this, running)
         with _serve_durably(this, folder) as server:
             report = server.load_whole("fill", "--keys", MANY_ITEMS)
-        this.results.add(measure, baseline, report["operations"] / report["operations_per_second"])
-        started_at = time.monotonic()
-        with _serve_durably(this, folder) as server:
-            this.results.add(measure, SAEKIN, time.monotonic() - started_at)
-            if server.stat("curr_items") != MANY_ITEMS:
-                raise RuntimeError("the restart lost items")
+        this.results.add(measure, filling, report["operations"] / report["operations_per_second"])
+        for _ in range(TURNS):
+            seconds = _seconds_to_start(this.rig, folder, threads=1)
+            this.results.add(measure, SAEKIN, seconds)
+            this.results.add(scaling, one_thread, seconds)
+            seconds = _seconds_to_start(this.rig.on_both_cores(), folder, threads=2)
+            this.results.add(scaling, SAEKIN, seconds)
+
+
+def _seconds_to_start(rig: Rig, folder: Path, threads: int) -> float:
+    started_at = time.monotonic()
+    with rig.serve(SAEKIN, ROOMY_MIB, "--data-dir", folder, "-t", threads) as server:
+        seconds = time.monotonic() - started_at
+        if server.stat("curr_items") != MANY_ITEMS:
+            raise RuntimeError("the restart lost items")
+    return seconds
 
 
 def _compare(
     this: Round, servers: dict[str, Server], mix: str, get_percent: int, ratio_min: float
-) -> float:
-    """Returns Saekin's operations per CPU second, counting the time of any unfinished snapshot."""
+) -> None:
+    """Counts the CPU time of a snapshot that is unfinished when the load ends."""
     load = f"16 x 32, {mix}, --data-dir"
     by_cpu = Measure(f"{load}: operations/CPU s", goal=Goal(ratio_min), is_rate=True)
     by_wall = Measure(f"{load}: operations/s", is_rate=True)
     # The load runs twice as long as usual, so that even a load with few sets triggers a snapshot.
     flags = mix_flags(this, 16, 32, get_percent, seconds=2 * this.seconds)
-    rates = {}
     for name in this.alternate(*servers):
         cpu_seconds_before = servers[name].cpu_seconds()
         report = servers[name].load_whole(*flags)
         await_snapshot(servers[SAEKIN])
-        rates[name] = report["operations"] / (servers[name].cpu_seconds() - cpu_seconds_before)
-        this.results.add(by_cpu, name, rates[name])
+        rate = report["operations"] / (servers[name].cpu_seconds() - cpu_seconds_before)
+        this.results.add(by_cpu, name, rate)
         this.results.add(by_wall, name, report["operations_per_second"])
-    return float(rates[SAEKIN])
 
 
 def new_folder(this: Round, running: ExitStack) -> Path:
@@ -105,29 +105,3 @@ def await_snapshot(server: Server) -> None:
     while quiet_looks < 2:  # Check twice, because another snapshot may start right after one ends.
         time.sleep(0.05)
         quiet_looks = 0 if server.stat("snapshot_in_progress") else quiet_looks + 1
-
-
-def _redis_sets_per_cpu_second(this: Round) -> float:
-    with ExitStack() as running:
-        flags = "--appendonly yes --appendfsync everysec --dir".split()
-        folder = new_folder(this, running)
-        server = running.enter_context(this.rig.serve(REDIS, ROOMY_MIB, *flags, folder))
-        load = f"redis-benchmark -p {server.port} -c 16 -P 32 -r {ITEMS} -n {REDIS_SETS}".split()
-        load += ["SET", "item:key__rand_int__", "v" * 100]  # Redis expands the key to 20 bytes.
-
-        def cpu_seconds_after_load() -> float:
-            subprocess.run(pinned(this.rig.load_cores, load), check=True, capture_output=True)
-            while _redis_info(server)["aof_rewrite_in_progress"] != "0":
-                time.sleep(0.05)
-            info = _redis_info(server)
-            kinds = "sys", "user", "sys_children", "user_children"
-            return sum(float(info[f"used_cpu_{kind}"]) for kind in kinds)
-
-        when_filled = cpu_seconds_after_load()
-        cpu_seconds = cpu_seconds_after_load() - when_filled
-    return REDIS_SETS / cpu_seconds
-
-
-def _redis_info(server: Server) -> dict[str, str]:
-    lines = subprocess.check_output(["redis-cli", "-p", str(server.port), "info"], text=True)
-    return dict(line.partition(":")[::2] for line in lines.splitlines())

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+import lzma
+import struct
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -18,7 +20,7 @@ TRACE_MIB = 16
 TRACE_REQUESTS = 600_000
 
 NO_WORSE = Goal(ratio_max=1.0)
-SMALLER = Goal(ratio_max=0.85)
+SMALLER = Goal(ratio_max=0.77)
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,10 @@ class Load:
 
 
 LOADS = [
-    Load(16, 32, 90, 4.0),
-    Load(16, 32, 0, 4.0),
+    Load(16, 32, 90, 6.0),
+    Load(16, 32, 0, 6.5),
     Load(32, 1, 90, 1.0),
-    Load(16, 32, 90, 3.0, "text"),
+    Load(16, 32, 90, 5.5, "text"),
     Load(16, 32, 90, None, "meta"),
 ]
 
@@ -64,12 +66,19 @@ class Round:
         return servers[first:] + servers[:first]
 
 
+def serve_items(
+    rig: Rig, name: str, *flags: object, memory_mib: int = ROOMY_MIB, value_bytes: int = 100
+) -> AbstractContextManager[Server]:
+    """Starts a server for plain items. The canned server takes their size in place of flags."""
+    return rig.serve(name, memory_mib, *([value_bytes] if name == CANNED else flags))
+
+
 def speed(this: Round) -> None:
     # All the servers run at once, so that their measurements are close in time and have similar
     # noise.
     with ExitStack() as running:
         names = this.alternate(SAEKIN, MEMCACHED, CANNED)
-        servers = [running.enter_context(this.rig.serve(name, ROOMY_MIB)) for name in names]
+        servers = [running.enter_context(serve_items(this.rig, name)) for name in names]
         for server in servers:
             _fill(this, server)
         for load, server in product(LOADS, servers):
@@ -96,13 +105,25 @@ def misses(this: Round) -> None:
     for trace in this.traces:
         label = trace.name.split(".")[0]
         missed = Measure(f"{label} in {TRACE_MIB} MiB: misses, %", 2, NO_WORSE)
+        title = f"{label} in {TRACE_MIB} MiB: misses after a key's first request, %"
+        missed_again = Measure(title, 2, Goal(ratio_max=0.8))
+        first_requests = _distinct_keys_in(trace)
         grown = Measure(f"{label} in {TRACE_MIB} MiB: resident growth, MiB", 1, Goal(excess_max=2))
         for name in this.alternate(SAEKIN, MEMCACHED):
             with this.rig.serve(name, TRACE_MIB) as server:
                 empty_bytes = server.resident_bytes()
                 report = server.load("trace", trace, "--operations", TRACE_REQUESTS)
-                this.results.add(missed, name, 100 * report["misses"] / report["operations"])
+                requests, failures = report["operations"], report["misses"]
+                this.results.add(missed, name, 100 * failures / requests)
+                share = (failures - first_requests) / (requests - first_requests)
+                this.results.add(missed_again, name, 100 * share)
                 this.results.add(grown, name, (server.resident_bytes() - empty_bytes) / MIB)
+
+
+def _distinct_keys_in(trace: Path) -> int:
+    keys = lzma.decompress(trace.read_bytes()) if trace.suffix == ".xz" else trace.read_bytes()
+    key_format = struct.Struct("!I")
+    return len(set(key_format.iter_unpack(keys[: TRACE_REQUESTS * key_format.size])))
 
 
 def _fill(this: Round, server: Server) -> None:
@@ -128,5 +149,10 @@ def _measure_throughput(this: Round, server: Server, load: Load) -> None:
     goal = Goal(ratio_min=load.ratio_min) if load.ratio_min else None
     by_cpu = Measure(f"{load.title()}: operations/CPU s", goal=goal, is_rate=True)
     by_wall = Measure(f"{load.title()}: operations/s", is_rate=True)
-    this.results.add(by_cpu, server.name, report["operations"] / report["server_cpu_seconds"])
+    rate = report["operations"] / report["server_cpu_seconds"]
+    this.results.add(by_cpu, server.name, rate)
     this.results.add(by_wall, server.name, report["operations_per_second"])
+    if load.depth == 1 and server.name != MEMCACHED:
+        title = f"{load.title()}: operations/CPU s, against canned replies"
+        beside_limit = Measure(title, goal=Goal(0.95), baseline=CANNED, is_rate=True)
+        this.results.add(beside_limit, server.name, rate)

@@ -12,12 +12,14 @@ from .servers import SAEKIN
 
 
 def threads(this: Round) -> None:
-    title = "store alone, 90% get: operations/s on 2 threads, against 1"
     baseline = "one thread"
-    measure = Measure(title, goal=Goal(ratio_min=1.8), baseline=baseline, is_rate=True)
-    for run in _run(this, "^batched/get_90_percent/", this.seconds / 2):
-        name = SAEKIN if run["threads"] == 2 else baseline
-        this.results.add(measure, name, run["items_per_second"])
+    loads = [("90% get", "^batched/get_90_percent/", 1.8), ("sign-ups", "^sign_ups/", 1.7)]
+    for load, pattern, ratio_min in loads:
+        title = f"store alone, {load}: operations/s on 2 threads, against 1"
+        measure = Measure(title, goal=Goal(ratio_min), baseline=baseline, is_rate=True)
+        for run in _run(this, pattern, this.seconds / 2):
+            name = SAEKIN if run["threads"] == 2 else baseline
+            this.results.add(measure, name, run["items_per_second"])
 
 
 def every_benchmark(this: Round) -> None:

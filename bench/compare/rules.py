@@ -38,6 +38,21 @@ def accounts(this: Round) -> None:
                 this.results.add(logins, server.name, report["operations_per_second"])
 
 
+def records(this: Round) -> None:
+    """Sends both servers the same sets. Only Saekin keeps a unique index and a list index."""
+    with ExitStack() as running:
+        servers = []
+        for name in this.alternate(SAEKIN, MEMCACHED):
+            flags = ["--rules", RULES] if name == SAEKIN else []
+            servers.append(running.enter_context(this.rig.serve(name, ROOMY_MIB, *flags)))
+        for kind in "new", "stored":
+            title = f"16 x 32, sets of {kind} records with two indexes: operations/CPU s"
+            measure = Measure(title, goal=Goal(ratio_min=2.0), is_rate=True)
+            for server in servers:
+                rate = server.operations_per_cpu_second("records", "--keys", USERS)
+                this.results.add(measure, server.name, rate)
+
+
 def lists(this: Round) -> None:
     baseline = "1,000 members"
     sizes = {SAEKIN: LONG_LIST, baseline: SHORT_LIST}
@@ -75,9 +90,9 @@ def entries(this: Round) -> None:
     without_indexes, email, city = RULES.read_text(encoding="utf-8").split("[[record.index]]")
     record_bytes = _bytes_per_user(this, without_indexes)
     this.results.add(Measure("a record: resident bytes", baseline=None), SAEKIN, record_bytes)
-    for kind, index in {"an email": email, "a city": city}.items():
+    for kind, index, bytes_max in ("an email", email, 60), ("a city", city, 24):
         user_bytes = _bytes_per_user(this, f"{without_indexes}[[record.index]]{index}")
-        measure = Measure(f"{kind} entry: resident bytes", baseline=None)
+        measure = Measure(f"{kind} entry: resident bytes", 0, Goal(excess_max=bytes_max), None)
         this.results.add(measure, SAEKIN, user_bytes - record_bytes)
 
 

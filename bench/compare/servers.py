@@ -11,7 +11,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,9 @@ SAEKIN = "Saekin"
 MEMCACHED = "memcached"
 CANNED = "canned"
 REDIS = "Redis"
+VALKEY = "Valkey"
 POSTGRESQL = "PostgreSQL"
-OTHER_SERVERS = {MEMCACHED, CANNED, REDIS, POSTGRESQL}
+OTHER_SERVERS = {MEMCACHED, CANNED, REDIS, VALKEY, POSTGRESQL}
 
 START_SECONDS_MAX = 60
 
@@ -36,11 +37,16 @@ class Rig:
     server_cores: str
     load_cores: str
 
+    def on_both_cores(self) -> Rig:
+        both = f"{self.load_cores},{self.server_cores}"
+        return replace(self, server_cores=both, load_cores=both)
+
     def command(self, name: str, port: int, memory_mib: int) -> list[str]:
         if name == CANNED:
             return [str(self.build / "canned-server"), str(port)]
-        if name == REDIS:
-            return ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        if name in (REDIS, VALKEY):
+            program = f"{name.lower()}-server"
+            return [program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
         program = "memcached" if name == MEMCACHED else str(self.measured_build / "saekin")
         user = pwd.getpwuid(os.geteuid()).pw_name
         flags = f"-l 127.0.0.1 -p {port} -t 1 -m {memory_mib} -u {user}"

@@ -25,6 +25,7 @@ const std::map<std::string, Scenario>& scenarios() {
       {"sign-up", Scenario::sign_up},   {"login", Scenario::login},   {"churn", Scenario::churn},
       {"page", Scenario::page},         {"edit", Scenario::edit},     {"trials", Scenario::trials},
       {"checkout", Scenario::checkout}, {"orders", Scenario::orders}, {"total", Scenario::total},
+      {"records", Scenario::records},
   };
   return by_name;
 }
@@ -34,6 +35,7 @@ constexpr const char* scenario_help = R"(Scenarios:
   fill        store every key once
   trace FILE  replay big-endian 32-bit keys, plain or .xz: get each, and set it on a miss
   sign-up     take an id, then add a profile, an email lookup and a place in a city's list
+  records     set the profile of each of --keys users once, in a scattered order
   login       sign up --keys users, then get an email lookup and the profile that it names
   churn       put --keys members in one list, then have one leave it and join again
   page        put --keys members in one list, then get it a page at a time
@@ -87,6 +89,8 @@ void add_data_options(CLI::App& app, Settings& settings) {
                  "Spread the values' sizes evenly from --value-size to this")
       ->check(CLI::Range(0, value_bytes_limit))
       ->default_str("");
+  app.add_flag("--resize", settings.resizes_values, "Give the value of each set a new random size")
+      ->needs("--value-size-max");
   app.add_flag("--json-values", settings.json_values, "Store JSON objects, and not random letters")
       ->excludes("--value-size-max");
   app.add_option("--get", settings.get_percent, "Percentage of gets in the mix")
@@ -119,12 +123,13 @@ void reconcile(const CLI::App& app, Settings& settings) {
     settings.connections = app.count("--connections") != 0 ? settings.connections : 1;
     settings.depth = app.count("--depth") != 0 ? settings.depth : 1;
   }
-  const bool endless =
-      !is_trace && settings.scenario != Scenario::fill && settings.scenario != Scenario::checkout;
+  const bool sets_each_key_once =
+      settings.scenario == Scenario::fill || settings.scenario == Scenario::records;
+  const bool endless = !is_trace && !sets_each_key_once && settings.scenario != Scenario::checkout;
   if (endless && !settings.seconds && !settings.operations) {
     settings.seconds = default_seconds;
   }
-  if (settings.scenario == Scenario::fill) {
+  if (sets_each_key_once) {
     settings.operations = std::min(settings.operations.value_or(settings.keys), settings.keys);
   }
   if (app.count("--value-size-max") == 0) {

@@ -74,6 +74,8 @@ std::unique_ptr<Workload> make_workload(const Settings& settings) {
       return make_replay(read_trace(settings.trace_path));
     case Scenario::sign_up:
       return make_sign_up(settings, std::nullopt);
+    case Scenario::records:
+      return make_records(settings);
     case Scenario::login:
       return make_login(settings);
     case Scenario::churn:

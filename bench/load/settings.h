@@ -15,6 +15,7 @@ enum class Scenario : uint8_t {
   fill,
   trace,
   sign_up,
+  records,
   login,
   churn,
   page,
@@ -50,6 +51,7 @@ struct Settings {
   size_t key_bytes = 20;
   size_t value_bytes_min = 100;
   size_t value_bytes_max = 100;
+  bool resizes_values = false;
   bool json_values = false;
   unsigned get_percent = 90;
   unsigned incr_percent = 0;

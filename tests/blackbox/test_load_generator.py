@@ -56,6 +56,22 @@ def test_sign_up_builds_what_login_reads(server, protocol):
     assert (report["operations"], report["hits"], report["misses"]) == (1000, 2000, 0)
 
 
+def test_records_sets_each_profile_once(server):
+    assert report_of(server, "records", "-k", 300, "-t", 2)["operations"] == 300
+    client = server.connect()
+    assert (client.stats()["cmd_set"], client.stats()["curr_items"]) == ("300", "300")
+    assert json.loads(client.get(b"user::1300"))["email"] == "user1300@example.com"
+
+
+def test_resize_gives_one_key_many_sizes(saekin, client):
+    flags = "-k 1 --key-size 2 --value-size 50 --value-size-max 150 --resize --get 50 -n 50".split()
+    sizes = set()
+    for seed in range(8):
+        assert report_of(saekin, *flags, "--seed", seed)["hits"] > 0
+        sizes.add(len(client.get(b"k0")))
+    assert len(sizes) > 1 and all(50 <= size <= 150 for size in sizes)
+
+
 @pytest.mark.parametrize("name, pack", [("keys.trace", bytes), ("keys.trace.xz", lzma.compress)])
 def test_trace_sets_what_it_misses(saekin, client, tmp_path, name, pack):
     (tmp_path / name).write_bytes(pack(struct.pack("!5I", 7, 8, 7, 2**32 - 1, 8)))

@@ -117,6 +117,35 @@ class SignUp final : public Workload {
   std::atomic<bool> has_enough_users_{false};
 };
 
+class Records final : public Workload {
+ public:
+  explicit Records(const Settings& settings)
+      : users_(settings.keys), first_user_(settings.seed % users_) {}
+
+  Next start(Operation& /*operation*/, const Context& context) override {
+    const uint64_t number = next_.fetch_add(1, std::memory_order_relaxed);
+    if (number >= users_) {
+      return Next::done;
+    }
+    const uint64_t id = first_id + (first_user_ + number * stride) % users_;
+    context.sender.set(fmt::format("user::{}", id), profile_of(id));
+    return Next::request_sent;
+  }
+
+  Next resume(Operation& /*operation*/, const Frame& reply, const Context& context) override {
+    context.check_written(reply);
+    return Next::done;
+  }
+
+ private:
+  // This is a prime above any number of users, so steps of this size reach each user once.
+  static constexpr uint64_t stride = 2'654'435'761;
+
+  const uint64_t users_;
+  const uint64_t first_user_;
+  std::atomic<uint64_t> next_{0};
+};
+
 class Login final : public Workload {
  public:
   explicit Login(const Settings& settings) : by_rules_(settings.by_rules), popularity_(settings) {}
@@ -154,6 +183,10 @@ class Login final : public Workload {
 
 std::unique_ptr<Workload> make_sign_up(const Settings& settings, std::optional<uint64_t> users) {
   return std::make_unique<SignUp>(settings.by_rules, users);
+}
+
+std::unique_ptr<Workload> make_records(const Settings& settings) {
+  return std::make_unique<Records>(settings);
 }
 
 std::unique_ptr<Workload> make_login(const Settings& settings) {

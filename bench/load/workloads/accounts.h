@@ -22,6 +22,10 @@ namespace saekin::load {
 // city's list. The workload ends when the server has `users` users, or never if `users` is nullopt.
 std::unique_ptr<Workload> make_sign_up(const Settings& settings, std::optional<uint64_t> users);
 
+// Each operation sets the profile of one of the first Settings::keys users, and writes no lookup.
+// The workload ends when it has set each once. The seed chooses the user at which it starts.
+std::unique_ptr<Workload> make_records(const Settings& settings);
+
 // Each operation gets the lookup of one of the first Settings::keys users, then the profile that
 // the lookup names. With --by-rules, one request gets the profile directly.
 std::unique_ptr<Workload> make_login(const Settings& settings);

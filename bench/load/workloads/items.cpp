@@ -47,6 +47,21 @@ class Items {
     return values_.of(
         number, Values::size_of(number, settings_.value_bytes_min, settings_.value_bytes_max));
   }
+  std::string_view value_to_set(uint64_t number, Random& random) const {
+    if (!settings_.resizes_values) {
+      return value(number);
+    }
+    std::uniform_int_distribution size(settings_.value_bytes_min, settings_.value_bytes_max);
+    return values_.of(number, size(random));
+  }
+  // With --resize, a value of any size in the range is right.
+  std::string_view expected_value(uint64_t number, size_t received_bytes) const {
+    if (!settings_.resizes_values) {
+      return value(number);
+    }
+    return values_.of(
+        number, std::clamp(received_bytes, settings_.value_bytes_min, settings_.value_bytes_max));
+  }
 
  private:
   const Settings settings_;
@@ -91,7 +106,7 @@ class Mix final : public Workload {
     } else if (percent < settings_.get_percent + settings_.incr_percent) {
       context.sender.increment(items_.counter_key(number).view(), 0);
     } else {
-      context.sender.set(items_.key(number).view(), items_.value(number));
+      context.sender.set(items_.key(number).view(), items_.value_to_set(number, context.random));
     }
     operation.subject = number;
     return Next::request_sent;
@@ -103,7 +118,7 @@ class Mix final : public Workload {
     } else if (reply.opcode == Opcode::increment) {
       context.check_counted(reply);
     } else if (context.check_found(reply) && settings_.check_values) {
-      context.check_value(reply, items_.value(operation.subject));
+      context.check_value(reply, items_.expected_value(operation.subject, reply.value.size()));
     }
     return Next::done;
   }
