@@ -12,9 +12,16 @@ namespace {
 constexpr size_t normal_steps_per_write = 64;
 constexpr size_t normal_steps_per_block = 16;
 
-uint8_t eviction_cost_after(size_t steps, size_t normal_steps) {
+uint8_t credits_lost_after(size_t steps, size_t normal_steps) {
   const size_t steps_over = steps - std::min(steps, normal_steps);
   return static_cast<uint8_t>(1 + std::min<size_t>(steps_over, CreditPolicy::credit_max));
+}
+
+// A run of small new items has more credit than a hot item of the typical size. The cost therefore
+// rises earlier for items that were never read, so that they go first.
+EvictionCost eviction_cost_after(size_t steps, size_t normal_steps) {
+  return {.if_unread = credits_lost_after(steps, normal_steps / 2),
+          .if_read = credits_lost_after(steps, normal_steps)};
 }
 
 }  // namespace
@@ -117,7 +124,8 @@ bool Reclaimer::shrink() {
     return false;
   }
   return pool_.retire_free_block() || compact_most_wasteful(Shard::cheap_waste_class) ||
-         (policy_.evict && age_oldest(1, {})) || compact_most_wasteful(Shard::costly_waste_class);
+         (policy_.evict && age_oldest({1, 1}, {})) ||
+         compact_most_wasteful(Shard::costly_waste_class);
 }
 
 bool Reclaimer::compact_most_wasteful(uint8_t waste_class_min) {
@@ -130,7 +138,8 @@ bool Reclaimer::compact_most_wasteful(uint8_t waste_class_min) {
   return shard.compact(waste_class_min);
 }
 
-std::optional<size_t> Reclaimer::age_oldest(uint8_t eviction_cost, ProtectedKeys protected_keys) {
+std::optional<size_t> Reclaimer::age_oldest(EvictionCost eviction_cost,
+                                            ProtectedKeys protected_keys) {
   Shard& shard = **std::ranges::min_element(shards_, {}, [](const auto& candidate) {
     return candidate->allocator(/*kept=*/false).oldest_position();
   });

@@ -62,7 +62,7 @@ class Reclaimer {
                             ProtectedKeys protected_keys);
   bool find_expired(std::vector<KeyName>& keys);
   bool compact_most_wasteful(uint8_t waste_class_min);
-  std::optional<size_t> age_oldest(uint8_t eviction_cost, ProtectedKeys protected_keys);
+  std::optional<size_t> age_oldest(EvictionCost eviction_cost, ProtectedKeys protected_keys);
 
   const Shards& shards_;
   const size_t swept_shards_;

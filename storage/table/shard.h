@@ -106,7 +106,7 @@ class Shard {
   bool compact_cheaply(bool kept, UnixTime now);
   // Takes `eviction_cost` credits from each item in the oldest segment, and evicts the items that
   // have too few. Returns how many items the segment had, or nothing if there is no segment.
-  std::optional<size_t> age(uint8_t eviction_cost, ProtectedKeys protected_keys);
+  std::optional<size_t> age(EvictionCost eviction_cost, ProtectedKeys protected_keys);
   // Continues this second's search for expired and flushed items. It drops the cache items that it
   // finds, and adds the keys of the kept items to `expired_keys`.
   bool sweep(std::vector<KeyName>& expired_keys);
@@ -144,7 +144,7 @@ class Shard {
   void drop(uint64_t hash, Item& item);
   bool compact(SegmentAllocator& allocator, uint8_t waste_class_min, UnixTime now);
   void sweep_segment(Segment& segment, bool kept, UnixTime now, std::vector<KeyName>& expired_keys);
-  size_t purge(Segment& segment, uint8_t eviction_cost, UnixTime now,
+  size_t purge(Segment& segment, EvictionCost eviction_cost, UnixTime now,
                ProtectedKeys protected_keys = {});
   void move_survivors(SegmentAllocator& allocator, Segment& segment);
 

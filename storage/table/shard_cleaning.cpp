@@ -61,7 +61,7 @@ bool Shard::compact_cheaply(bool kept, UnixTime now) {
   return compact(allocator_for(kept), cheap_waste_class, now);
 }
 
-std::optional<size_t> Shard::age(uint8_t eviction_cost, ProtectedKeys protected_keys) {
+std::optional<size_t> Shard::age(EvictionCost eviction_cost, ProtectedKeys protected_keys) {
   Segment* const segment = cache_allocator_.next_to_age();
   if (segment == nullptr) {
     return std::nullopt;
@@ -111,7 +111,7 @@ bool Shard::sweep(std::vector<KeyName>& expired_keys) {
   }
   allocator.detach(*segment);
   if (&allocator == &cache_allocator_ && segment->earliest_expiry <= now) {
-    purge(*segment, 0, now);
+    purge(*segment, {}, now);
   }
   move_survivors(allocator, *segment);
   return true;
@@ -122,13 +122,13 @@ void Shard::sweep_segment(Segment& segment, bool kept, UnixTime now,
   if (kept) {
     list_expired(segment, now, expired_keys);
   } else {
-    purge(segment, 0, now);
+    purge(segment, {}, now);
   }
 }
 
 // Drops the segment's cache items that have expired, were flushed or have too few credits. That may
 // free the segment itself, unless it is detached. Returns how many items it had.
-size_t Shard::purge(Segment& segment, uint8_t eviction_cost, UnixTime now,
+size_t Shard::purge(Segment& segment, EvictionCost eviction_cost, UnixTime now,
                     ProtectedKeys protected_keys) {
   struct Victim {
     Item* item;
@@ -143,8 +143,8 @@ size_t Shard::purge(Segment& segment, uint8_t eviction_cost, UnixTime now,
   for_each_item(segment, [&](Item& item) {
     ++items;
     const bool gone = is_gone(item, now);
-    if (!gone && item.credit >= eviction_cost) {
-      item.credit -= eviction_cost;
+    if (const uint8_t cost = eviction_cost.of(item); !gone && item.credit >= cost) {
+      item.credit -= cost;
       segment.earliest_expiry = std::min(segment.earliest_expiry, item.expiry);
       return;
     }
