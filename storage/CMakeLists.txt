@@ -83,6 +83,7 @@ add_library(saekin_storage STATIC
   recovery/manifest.cpp
   recovery/orphans.cpp
   recovery/replay.cpp
+  recovery/replay_lane.cpp
   recovery/snapshot.cpp
   recovery/verification.cpp
   replica/full_copy.cpp

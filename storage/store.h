@@ -28,7 +28,7 @@ struct Engine;
 // operation is atomic. A change that fails or throws has changed nothing, unless its comment says
 // otherwise.
 //
-// The store reads no clock and starts no thread: its owner calls advance_clock() and sweep(). It
+// The store reads no clock and runs no thread: its owner calls advance_clock() and sweep(). It
 // keeps its data in memory only, until a DataFolder is opened on it.
 //
 // If the rules may change, a thread must hold rules_lock() while it uses a Key or calls a member,

@@ -25,7 +25,8 @@ struct StoreConfig {
   size_t item_bytes_max = size_t{1024} * 1024;
   // Without eviction, a write that finds no memory is refused, and no refusal removes an item.
   bool evict = true;
-  // The number of threads that will use the store sets the number of shards.
+  // The number of threads that will use the store. It sets the number of shards, and how many
+  // threads load a data folder.
   size_t threads = 1;
   uint64_t hash_seed = 0;
   TimePoint start_time{};

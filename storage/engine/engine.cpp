@@ -60,6 +60,7 @@ Engine::Engine(const StoreConfig& config)
     : item_bytes_max(config.item_bytes_max),
       memory_bytes_ceiling(std::max(config.memory_bytes, config.memory_bytes_ceiling)),
       evicts(config.evict),
+      threads(config.threads),
       hash_seed(config.hash_seed),
       reporter(config.reporter),
       clock(config.start_time),

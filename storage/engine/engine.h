@@ -79,6 +79,7 @@ struct Engine {
   const size_t item_bytes_max;
   const size_t memory_bytes_ceiling;
   const bool evicts;
+  const size_t threads;
   const uint64_t hash_seed;
   const Reporter reporter;
   Journal* journal = nullptr;

@@ -22,7 +22,8 @@ class CompactedWhileRead : public std::runtime_error {
 };
 
 // Reads the frames of a journal or a snapshot, up to the first one that is not valid. It reads
-// every format version. A server may be adding to the file at the same time.
+// every format version. A server may be adding to the file at the same time. Several threads may
+// each use a copy of a reader that has been rewound.
 //
 // It throws std::system_error if the disk fails, CompactedWhileRead, and std::runtime_error if the
 // file needs a later release.
@@ -69,7 +70,7 @@ class FileReader {
 
   FileName name_;
   std::string path_;
-  std::unique_ptr<File> file_;
+  std::shared_ptr<const File> file_;
   uint32_t version_ = format_version;
   std::optional<FileHeader> header_;
   FrameBoundary start_;

@@ -17,8 +17,9 @@ namespace saekin::storage {
 
 struct Verification;
 
-// A folder from which a store is loaded, and to which its changes are then journaled. It starts no
-// thread: its owner calls tick(), writes and syncs the journal, and runs snapshots and compactions.
+// A folder from which a store is loaded, and to which its changes are then journaled. After the
+// load it runs no thread: its owner calls tick(), writes and syncs the journal, and runs snapshots
+// and compactions.
 class DataFolder {
  public:
   // A node of a cluster starts as a follower, which makes no change of its own.

@@ -22,7 +22,7 @@ constexpr size_t ceiling_percent_usable = 90;
 Headroom::Headroom(Engine& engine)
     : engine_(engine),
       kept_bytes_max_(engine.memory_bytes / 100 * kept_percent_max),
-      limit_bytes_(engine.memory_bytes) {
+      limit_bytes_(engine.memory_bytes.load()) {
   engine.shards.quota().set_memory_bytes(memory_bytes_max);
 }
 
@@ -38,17 +38,24 @@ void Headroom::restore_limits() {
   }
 }
 
-void Headroom::raise_limit() {
+// Returns the new limit. Another thread may have raised it already.
+size_t Headroom::raise_limit_above(size_t limit_tried) {
+  const std::lock_guard lock(mutex_);
+  if (limit_bytes_ > limit_tried) {
+    return limit_bytes_;
+  }
   const size_t bytes =
       std::min(limit_bytes_ / 4 * 5, engine_.memory_bytes_ceiling / 100 * ceiling_percent_usable);
   if (bytes <= limit_bytes_) {
     refuse_start();
   }
-  limit_bytes_ = bytes;
   engine_.shards.pool().set_limit(bytes);
+  limit_bytes_ = bytes;
+  return bytes;
 }
 
 void Headroom::note_excess(const Key& key) {
+  const std::lock_guard lock(mutex_);
   if (first_key_in_excess_.empty()) {
     first_key_in_excess_ = key.bytes;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <string>
 
 #include "storage/engine/engine.h"
@@ -14,12 +16,14 @@ class Headroom {
 
   // Runs `write`. If that finds no memory and the item may not be evicted, it raises the limit and
   // runs `write` again. It throws std::runtime_error if the limit cannot be raised any further.
+  // Several threads may call this at once.
   Result fit(const Key& key, bool kept, auto write) {
+    size_t limit_tried = limit_bytes_;
     Result result = write();
     if (result.outcome == Outcome::no_memory && (kept || !engine_.evicts)) {
       note_excess(key);
       while (result.outcome == Outcome::no_memory) {
-        raise_limit();
+        limit_tried = raise_limit_above(limit_tried);
         result = write();
       }
     } else if (kept && engine_.shards.quota().used_bytes() > kept_bytes_max_) {
@@ -32,13 +36,14 @@ class Headroom {
   void restore_limits();
 
  private:
-  void raise_limit();
+  size_t raise_limit_above(size_t limit_tried);
   void note_excess(const Key& key);
   [[noreturn]] void refuse_start() const;
 
   Engine& engine_;
   const size_t kept_bytes_max_;
-  size_t limit_bytes_;
+  std::mutex mutex_;  // This guards changes to the two members below.
+  std::atomic<size_t> limit_bytes_;
   std::string first_key_in_excess_;
 };
 
