@@ -76,7 +76,7 @@ IndexReader::Slice IndexReader::slice(const PageQuery& query) const {
     }
     last_passed = member;
     if (is_live) {
-      slice.members.emplace_back(member);
+      slice.members.push_back(member);
     }
     return true;
   };

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/base/text_list.h"
 #include "storage/engine/index_changes.h"
 #include "storage/engine/operations.h"
 #include "storage/schema/page_query.h"
@@ -17,7 +18,7 @@ namespace saekin::storage {
 class IndexReader {
  public:
   struct Slice {
-    std::vector<std::string> members;
+    TextList members;
     std::string resume_after;  // This is empty at the end of the range.
   };
 

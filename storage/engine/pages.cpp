@@ -64,7 +64,9 @@ LockedItem make_page(const Engine& engine, const PageQuery& query, const Slice& 
       resume_after = slice.members[index - 1];
       break;
     }
-    text.append(text.size() != entry_start ? "," : "");
+    if (text.size() != entry_start) {
+      text += ',';
+    }
   }
   text.resize(std::max(entries_start, text.size() - 1));  // This drops the last comma.
 
@@ -77,10 +79,17 @@ LockedItem make_page(const Engine& engine, const PageQuery& query, const Slice& 
   return answer_with(engine, query.rule, text += '}');
 }
 
-LockedItem read_page_of_index(const IndexReader& reader, const PageQuery& query) {
+[[gnu::flatten]] LockedItem read_page_of_index(const IndexReader& reader, const PageQuery& query) {
   const Slice ids = query.list.size() <= list_key_bytes_max ? reader.slice(query) : Slice();
+  const bool may_need_escapes = json::needs_escape(ids.members.joined());
   return make_page(reader.engine(), query, ids, "ids", [&](size_t index, std::string& text) {
-    json::append_string(text, ids.members[index]);
+    if (may_need_escapes) {
+      json::append_string(text, ids.members[index]);
+    } else {
+      text += '"';
+      text += ids.members[index];
+      text += '"';
+    }
   });
 }
 
@@ -99,7 +108,7 @@ LockedItem read_page_of_children(const IndexReader& reader, const PageQuery& que
   }
   const std::string prefix = child_prefix_of(rule, query.list);
   return make_page(reader.engine(), query, suffixes, "keys", [&](size_t index, std::string& text) {
-    json::append_string(text, prefix + suffixes.members[index]);
+    json::append_string(text, std::string(prefix).append(suffixes.members[index]));
   });
 }
 

@@ -162,32 +162,28 @@ void SortedLists::compact() noexcept {
   }
 }
 
-// Calls `visit(text, expiry)` for each text from `start` on, until it returns false.
-void SortedLists::scan_up_from(std::string_view start, auto visit) const {
-  Position position = directory_.find(start);
+// Visits the members of the texts from `low` up to `high`. Searching each leaf for both bounds
+// is faster than comparing each of its texts.
+[[gnu::flatten]] void SortedLists::scan_between(std::string_view low, std::string_view high,
+                                                size_t name_bytes, bool is_descending,
+                                                Visit visit) const {
+  Position position = directory_.find(is_descending ? high : low);
   prefetch_leaf(position.leaf());
-  for (size_t index = position.leaf().lower_bound(start); position;
-       position = position.next(), index = 0) {
-    for (const ListLeaf& leaf = position.leaf(); index < leaf.size(); ++index) {
-      if (!visit(leaf.text(index), leaf.expiry(index))) {
+  for (bool is_first = true; position; is_first = false) {
+    const ListLeaf& leaf = position.leaf();
+    position = is_descending ? position.previous() : position.next();
+    if (!is_first && position) {
+      prefetch_leaf(position.leaf());
+    }
+    const size_t first = leaf.lower_bound(low);
+    const size_t end = leaf.lower_bound(high);
+    for (size_t count = 0; first + count < end; ++count) {
+      const size_t index = is_descending ? end - 1 - count : first + count;
+      if (!visit(leaf.text(index).substr(name_bytes), leaf.expiry(index))) {
         return;
       }
     }
-  }
-}
-
-// Does the same for each text below `end`, from the highest.
-void SortedLists::scan_down_from(std::string_view end, auto visit) const {
-  Position position = directory_.find(end);
-  prefetch_leaf(position.leaf());
-  for (size_t count = position.leaf().lower_bound(end);; count = position.leaf().size()) {
-    for (const ListLeaf& leaf = position.leaf(); count != 0; --count) {
-      if (!visit(leaf.text(count - 1), leaf.expiry(count - 1))) {
-        return;
-      }
-    }
-    position = position.previous();
-    if (!position) {
+    if (is_descending ? first != 0 : end != leaf.size()) {
       return;
     }
   }
@@ -197,27 +193,13 @@ void SortedLists::scan(std::string_view list, const MemberRange& range, Visit vi
   if (directory_.empty() || list.size() >= text_bytes_max) {
     return;
   }
-  // Every member is shorter than this, so the rest of a bound cannot change where the scan starts.
+  // Every member is shorter than this, so the rest of a bound cannot change what is inside it.
   const size_t bound_bytes = text_bytes_max - list.size();
-  const Text name_text(list, "");
-  const std::string_view name = name_text;
-  const auto visit_text = [&](std::string_view text, UnixTime expiry) {
-    if (!text.starts_with(name)) {
-      return false;
-    }
-    const std::string_view member = text.substr(name.size());
-    const bool is_inside =
-        range.is_descending ? member >= range.low : range.high.empty() || member < range.high;
-    return is_inside && visit(member, expiry);
-  };
-  if (!range.is_descending) {
-    scan_up_from(Text(list, std::string_view(range.low).substr(0, bound_bytes)), visit_text);
-  } else if (range.high.empty()) {
-    static const std::string above_all(text_bytes_max, '\xff');
-    scan_down_from(Text(list, std::string_view(above_all).substr(0, bound_bytes)), visit_text);
-  } else {
-    scan_down_from(Text(list, std::string_view(range.high).substr(0, bound_bytes)), visit_text);
-  }
+  static const std::string above_all(text_bytes_max, '\xff');
+  const std::string_view high = range.high.empty() ? above_all : range.high;
+  scan_between(Text(list, std::string_view(range.low).substr(0, bound_bytes)),
+               Text(list, high.substr(0, bound_bytes)), 1 + list.size(), range.is_descending,
+               visit);
 }
 
 bool SortedLists::contains_all(std::string_view list, std::span<const std::string> members) const {

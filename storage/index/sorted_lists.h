@@ -68,8 +68,8 @@ class SortedLists {
  private:
   using Position = LeafDirectory::Position;
 
-  void scan_up_from(std::string_view start, auto visit) const;
-  void scan_down_from(std::string_view end, auto visit) const;
+  void scan_between(std::string_view low, std::string_view high, size_t name_bytes,
+                    bool is_descending, Visit visit) const;
   size_t size_with_expired(std::string_view list) const;
 
   void charge(ptrdiff_t leaf_growth);

@@ -1,6 +1,6 @@
 #include "storage/json/writing.h"
 
-#include <algorithm>
+#include <cstdint>
 
 #include <nlohmann/json.hpp>
 
@@ -8,12 +8,22 @@ namespace saekin::storage::json {
 
 // Few texts need an escape, and the library takes ten times as long as a copy.
 void append_string(std::string& json, std::string_view text) {
-  const auto needs_escape = [](uint8_t byte) { return byte < ' ' || byte == '"' || byte == '\\'; };
-  if (std::ranges::any_of(text, needs_escape)) {
+  if (needs_escape(text)) {
     json += nlohmann::json(std::string(text)).dump();
   } else {
-    json.append(1, '"').append(text).push_back('"');
+    json += '"';
+    json += text;
+    json += '"';
   }
+}
+
+// The loop has no early exit, so that the compiler can use vector instructions.
+bool needs_escape(std::string_view text) {
+  uint8_t found = 0;
+  for (const uint8_t byte : text) {
+    found |= static_cast<uint8_t>(byte < ' ' || byte == '"' || byte == '\\');
+  }
+  return found != 0;
 }
 
 }  // namespace saekin::storage::json
