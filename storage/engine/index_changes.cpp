@@ -58,6 +58,11 @@ ptrdiff_t IndexChanges::growth_in_entries(const Entry& entry) {
   return entry.action == Action::remove ? -1 : 0;
 }
 
+bool IndexChanges::needs_unchanged_entries() const {
+  const std::optional<SyncDependencies>& dependencies = plan_.engine.sync_dependencies;
+  return dependencies && dependencies->covers_every_change();
+}
+
 // Returns the stored item, if its entries are in the indexes.
 const Item* IndexChanges::indexed_item(const Target& target) const {
   return plan_.is_indexed() ? target.document() : nullptr;
@@ -71,6 +76,11 @@ const Item* IndexChanges::indexed_item(const Target& target) const {
   const std::string_view old_keys = old != nullptr ? plan_.scratch.copy_index_keys(*old) : "";
   const std::string_view new_keys =
       change.kind == Change::Kind::touch ? old_keys : change.contents.index_keys;
+  const bool keeps_entries =
+      old != nullptr && old->expiry == expiry && expiry > plan_.now && old_keys == new_keys;
+  if (keeps_entries && !needs_unchanged_entries()) {
+    return;
+  }
 
   for (size_t index = 0; index < rule.record->indexes.size(); ++index) {
     const IndexSchema& schema = rule.record->indexes[index];

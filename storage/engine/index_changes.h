@@ -48,9 +48,9 @@ class IndexChanges {
   void apply(Reservation& reservation) const noexcept;
 
  private:
-  // A record that is rewritten lists its entries in unique indexes and views as `unchanged`,
-  // because what a follow or a page of records returns has changed even so. Only a total is
-  // rewritten.
+  // If replies wait for a sync, a record that is rewritten lists its entries in unique indexes and
+  // views as `unchanged`, because what a follow or a page of records returns has changed even so.
+  // Only a total is rewritten.
   enum class Action : uint8_t { add, rewrite, set_expiry, unchanged, remove };
 
   struct Entry {
@@ -66,6 +66,7 @@ class IndexChanges {
 
   static size_t additions_in(std::span<const Entry> entries);
   static ptrdiff_t growth_in_entries(const Entry& entry);
+  bool needs_unchanged_entries() const;
   const Item* indexed_item(const Target& target) const;
   void derive_for_record(const Change& change, const Target& target);
   void derive_for_child(const Change& change, const Target& target);

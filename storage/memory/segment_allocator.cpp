@@ -132,9 +132,15 @@ void SegmentAllocator::close_open_segment() {
   }
 }
 
+// The hardware prefetcher cannot follow the open segments of all the shards at once. Without these
+// prefetches, a write would wait for its own cache misses when it unlocks.
 std::byte* SegmentAllocator::append(size_t bytes) {
+  constexpr size_t lines_prefetched = 4;
   std::byte* const start = open_->data + open_->used_bytes;
   open_->used_bytes += static_cast<uint32_t>(bytes);
+  for (size_t line = 1; line <= lines_prefetched; ++line) {
+    __builtin_prefetch(start + bytes + line * cache_line_bytes);
+  }
   return start;
 }
 

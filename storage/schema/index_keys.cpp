@@ -35,7 +35,9 @@ Extraction extract_with(simdjson::dom::parser& parser, std::string_view text,
   if (error != simdjson::SUCCESS || !document.is_object()) {
     return {.cause = &cause_of(error)};
   }
+  constexpr size_t usual_bytes_max = 120;  // One allocation is then enough for most records.
   Extraction extraction;
+  extraction.encoded_keys.reserve(indexes.empty() ? 0 : usual_bytes_max);
   for (size_t index = 0; index < indexes.size(); ++index) {
     if (!indexes[index].takes_entries()) {
       continue;
