@@ -2,6 +2,7 @@
 
 #include "protocol/couchbase/codes.h"
 #include "server/dialects/binary/handlers.h"
+#include "server/dialects/command_names.h"
 
 namespace saekin::server {
 namespace {
@@ -57,36 +58,7 @@ Request BinaryDialect::parse(std::string_view input, const Request* /*previous*/
 }
 
 std::string_view BinaryDialect::name_of(const Request& request) {
-  switch (request.command) {
-    case Command::get:
-      return "get";
-    case Command::get_and_touch:
-      return "gat";
-    case Command::touch:
-      return "touch";
-    case Command::set:
-      return "set";
-    case Command::add:
-      return "add";
-    case Command::replace:
-      return "replace";
-    case Command::append:
-      return "append";
-    case Command::prepend:
-      return "prepend";
-    case Command::remove:
-      return "delete";
-    case Command::increment:
-      return "incr";
-    case Command::decrement:
-      return "decr";
-    case Command::stat:
-      return "stats";
-    case Command::flush:
-      return "flush_all";
-    default:
-      return "other";
-  }
+  return request.command == Command::flush ? "flush_all" : common_name_of(request.command);
 }
 
 bool BinaryDialect::is_incomplete(const Request& request) {

@@ -1,5 +1,6 @@
 #include "server/dialects/couchbase/dialect.h"
 
+#include "server/dialects/command_names.h"
 #include "server/dialects/couchbase/bucket_requests.h"
 #include "server/dialects/couchbase/connecting.h"
 #include "server/dialects/couchbase/documents.h"
@@ -70,30 +71,6 @@ CouchbaseDialect::Request CouchbaseDialect::parse(std::string_view input,
 std::string_view CouchbaseDialect::name_of(const Request& request) {
   using couchbase::Command;
   switch (request.command) {
-    case Command::get:
-      return "get";
-    case Command::get_and_touch:
-      return "gat";
-    case Command::touch:
-      return "touch";
-    case Command::set:
-      return "set";
-    case Command::add:
-      return "add";
-    case Command::replace:
-      return "replace";
-    case Command::append:
-      return "append";
-    case Command::prepend:
-      return "prepend";
-    case Command::remove:
-      return "delete";
-    case Command::increment:
-      return "incr";
-    case Command::decrement:
-      return "decr";
-    case Command::stat:
-      return "stats";
     case Command::get_and_lock:
       return "get_and_lock";
     case Command::lookup_in:
@@ -105,7 +82,7 @@ std::string_view CouchbaseDialect::name_of(const Request& request) {
     case Command::sasl_step:
       return "login";
     default:
-      return "other";
+      return common_name_of(request.command);
   }
 }
 
