@@ -39,7 +39,7 @@ void Transaction::include_index(RuleNumber rule) {
   const bool was_checked =
       plan_.origin == Origin::stream || (plan_.origin == Origin::reindex && !engine_.proposal);
   meets_references_ |= !was_checked && (rule.has_references || !rule.references_to_it.empty());
-  has_indexes_ = true;  // Even a record without any index has holds, and may get an index later.
+  meets_rules_ = true;
 }
 
 [[gnu::noinline]] void Transaction::include_targets(const Key& key, const Extraction& extraction) {
@@ -107,7 +107,7 @@ void Transaction::expect_changes(size_t count) {
 // Commits the plan, or replaces `result` with the reason why that is impossible. Returns false if
 // the plan must be made again.
 bool Transaction::finish(Result& result) {
-  if (has_indexes_ && !index_changes_) {
+  if (meets_rules_ && !index_changes_) {
     apply_rules(result);
   }
   if (plan_.batch.empty()) {
@@ -162,7 +162,7 @@ Transaction::Attempt Transaction::try_commit(auto changes) {
 }
 
 [[gnu::noinline]] bool Transaction::apply_rules(Result& result) {
-  if (!has_indexes_ || plan_.batch.empty()) {
+  if (!meets_rules_ || plan_.batch.empty()) {
     return true;
   }
   if (meets_references_ && !has_all_locks_ && Cascade::needs_all_locks(plan_)) {

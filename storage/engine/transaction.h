@@ -151,7 +151,7 @@ class Transaction {
   Engine& engine_;
   std::unique_lock<std::mutex> large_write_lock_;
   Reservation reservation_;
-  bool has_indexes_ = false;
+  bool meets_rules_ = false;       // A record or a child is included, even if it has no index.
   bool meets_references_ = false;  // An included record has a reference, or is the target of one.
   bool has_all_locks_ = false;
   bool needs_all_locks_ = false;
