@@ -21,6 +21,7 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
 
   std::string_view view() const { return {data_ + begin_, size()}; }
+  char* data() { return data_ + begin_; }
   size_t size() const { return end_ - begin_; }
   bool empty() const { return begin_ == end_; }
   size_t capacity() const { return capacity_; }
@@ -41,7 +42,10 @@ class Buffer {
     commit(bytes);
     return start;
   }
-  void append(std::string_view bytes) { std::ranges::copy(bytes, extend(bytes.size())); }
+  // GCC 12 compiles std::ranges::copy to a slower loop.
+  void append(std::string_view bytes) {
+    std::copy_n(bytes.data(), bytes.size(), extend(bytes.size()));
+  }
 
   // Drops bytes from the front.
   void consume(size_t bytes) {

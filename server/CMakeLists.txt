@@ -49,6 +49,7 @@ add_library(saekin_server STATIC
   dialects/text/meta_exchange.cpp
   dialects/text/meta_handlers.cpp
   dialects/text/rule_handlers.cpp
+  dialects/value_gap.cpp
   durability/backup.cpp
   durability/folder_jobs.cpp
   durability/persistence.cpp

@@ -111,7 +111,8 @@ add_library(saekin_storage STATIC
   table/shard.cpp
   table/shard_cleaning.cpp
   table/shard_set.cpp
-  table/table.cpp)
+  table/table.cpp
+  table/value_loan.cpp)
 group_by_folder(saekin_storage)
 target_link_libraries(saekin_storage
   PUBLIC absl::function_ref absl::inlined_vector absl::int128 Threads::Threads

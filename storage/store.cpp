@@ -85,6 +85,10 @@ Fetched Store::fetch(const Key& key, const Fetch& request, const Permit* permit)
                            : fetch_item(*engine_, key, request);
 }
 
+void Store::lend(const LockedItem& item, ValueLoan& loan) {
+  loan.begin(engine_->shards.shard_of(key(item->collection(), item->key())), *item);
+}
+
 size_t Store::stored_value_bytes(const Key& key) {
   Shard& shard = engine_->shards.shard_of(key);
   const std::lock_guard lock(shard.mutex());

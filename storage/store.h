@@ -19,6 +19,7 @@
 #include "storage/schema/permit.h"
 #include "storage/table/cursor.h"
 #include "storage/table/statistics.h"
+#include "storage/table/value_loan.h"
 
 namespace saekin::storage {
 
@@ -54,6 +55,9 @@ class Store {
   LockedItem peek(const Key& key, const Permit* permit = nullptr);
   LockedItem peek_with_tombstone(const Key& key, const Permit* permit = nullptr);
   Fetched fetch(const Key& key, const Fetch& request, const Permit* permit = nullptr);
+
+  // Begins a loan of the value of a stored item that is chained. This takes no lock.
+  void lend(const LockedItem& item, ValueLoan& loan);
 
   // Returns the size of the key's stored value, or 0 if it has none. No statistic counts this.
   size_t stored_value_bytes(const Key& key);

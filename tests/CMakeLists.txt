@@ -50,6 +50,7 @@ add_executable(unit_tests
   storage/rules/model_test.cpp
   storage/rules/index_keys_test.cpp
   storage/store_test.cpp
+  storage/value_loan_test.cpp
   storage/walk_test.cpp)
 group_by_folder(unit_tests)
 target_link_libraries(unit_tests
@@ -121,6 +122,7 @@ add_blackbox_test(linearizability threads)
 add_blackbox_test(load_generator other-programs)
 add_blackbox_test(log)
 add_blackbox_test(login threads)
+add_blackbox_test(long_values threads)
 add_blackbox_test(memcached_flags)
 add_blackbox_test(metrics threads)
 add_blackbox_test(orders threads)

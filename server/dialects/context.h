@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/dialects/couchbase/bucket.h"
+#include "server/dialects/value_gap.h"
 #include "server/execute/counters.h"
 #include "server/execute/executor.h"
 #include "server/execute/request_watch.h"
@@ -43,6 +44,7 @@ struct Context : Services {
   Counters& counters = statistics.add_thread();
   Executor executor;
   RequestWatch watch{options, statistics, executor, counters};
+  ValueGap value_gap;
 };
 
 }  // namespace saekin::server

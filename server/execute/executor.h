@@ -78,6 +78,7 @@ class Executor {
   storage::LockedItem peek(const storage::Key& key);
   storage::Fetched touch(const storage::Key& key, storage::UnixTime expiry, bool wants_value);
   storage::Fetched fetch(const storage::Key& key, const storage::Fetch& request);
+  void lend(const storage::LockedItem& item, storage::ValueLoan& loan) { store_.lend(item, loan); }
   bool walk(storage::Cursor& cursor, const storage::ItemVisitor& visit,
             std::optional<storage::CollectionId> collection = storage::default_collection);
   // This differs after any change to a declared key, to the collections or to the rules.

@@ -113,8 +113,13 @@ void Connection::run(Step step) {
     spdlog::error("closing {}: the system has no memory for its buffers", transport_.peer());
     close();
   }
-  workspace_.input.clear();
-  workspace_.output.clear();
+  workspace_.context.value_gap.abandon();
+  for (protocol::Buffer* const buffer : {&workspace_.input, &workspace_.output}) {
+    buffer->clear();
+    if (buffer->capacity() > workspace_.idle_buffer_bytes_max) {
+      *buffer = {};
+    }
+  }
 }
 
 void Connection::receive() {
@@ -127,25 +132,39 @@ void Connection::receive() {
 }
 
 void Connection::read_and_serve() {
-  // An unfinished frame grows by what has arrived, never by the length that it claims.
   const bool continues_frame = !held_input_.empty();
   protocol::Buffer& input = continues_frame ? held_input_ : workspace_.input;
-  const size_t wanted_bytes = continues_frame
-                                  ? std::clamp<size_t>(transport_.unread_bytes_max(), 1,
-                                                       std::max(input_bytes_per_turn, input.size()))
-                                  : input_bytes_per_turn;
+  const IoStatus status =
+      read(input, continues_frame ? bytes_wanted_after(input) : input_bytes_per_turn);
+  status == IoStatus::ok ? serve(input) : handle_failed_read(status);
+}
 
+IoStatus Connection::read(protocol::Buffer& input, size_t wanted_bytes) {
   const auto [bytes, status] = transport_.read({input.prepare(wanted_bytes), wanted_bytes});
-  if (status != IoStatus::ok) {
-    handle_failed_read(status);
-    return;
+  if (status == IoStatus::ok) {
+    input.commit(bytes);
+    count(Counter::bytes_read, bytes);
+    if (bytes_left_to_read_) {
+      *bytes_left_to_read_ -= std::min(*bytes_left_to_read_, bytes);
+    }
   }
-  input.commit(bytes);
-  count(Counter::bytes_read, bytes);
-  if (bytes_left_to_read_) {
-    *bytes_left_to_read_ -= std::min(*bytes_left_to_read_, bytes);
-  }
-  serve(input);
+  return status;
+}
+
+// An unfinished frame grows by what has arrived, never by the length that it claims.
+size_t Connection::bytes_wanted_after(const protocol::Buffer& unfinished) const {
+  return std::clamp<size_t>(transport_.unread_bytes_max(), 1,
+                            std::max(input_bytes_per_turn, unfinished.size()));
+}
+
+// If one unfinished request has filled the thread's buffer, this reads on in the same turn. That
+// saves moving the request to a new buffer, whose page faults would double its cost.
+bool Connection::read_rest_of_long_request(protocol::Buffer& input, const Progress& progress) {
+  const bool is_long = progress.consumed_bytes == 0 && progress.pause == Pause::needs_input &&
+                       input.size() >= input_bytes_per_turn;
+  return is_long && &input != &held_input_ && input.size() < workspace_.idle_buffer_bytes_max &&
+         transport_.unread_bytes_max() != 0 &&
+         read(input, bytes_wanted_after(input)) == IoStatus::ok;
 }
 
 void Connection::handle_failed_read(IoStatus status) {
@@ -173,7 +192,15 @@ void Connection::serve(protocol::Buffer& input) {
     turn_began_at_ = std::chrono::steady_clock::now();
   }
   protocol::Buffer& output = workspace_.output;
-  const Progress progress = run_requests(input.view());
+  ValueGap& gap = workspace_.context.value_gap;
+  gap.allow(transport_.tls() == nullptr);
+  Progress progress = run_requests(input.view());
+  while (read_rest_of_long_request(input, progress)) {
+    progress = run_requests(input.view());
+  }
+  if (ticket_ && gap.is_open()) {
+    gap.fill(output);
+  }
   if (access_ == Access::read_only && !is_gated_ &&
       !workspace_.context.cluster->is_ready_follower()) {
     return close();  // The node may have applied changes that are not committed.
@@ -195,8 +222,6 @@ void Connection::serve(protocol::Buffer& input) {
   }
   if (!output.empty()) {
     held_output_ = std::move(output);
-  } else if (output.capacity() > workspace_.idle_output_bytes_max) {
-    output = {};
   }
   end_turn();
 }
@@ -270,13 +295,21 @@ void Connection::send_held_output() {
 
 // Sends as much as the socket accepts now. Returns false if the connection has closed.
 bool Connection::send(protocol::Buffer& output) {
-  const auto [bytes, status] = transport_.write(output.view());
-  if (status == IoStatus::closed) {
+  Transfer written{};
+  if (ValueGap& gap = workspace_.context.value_gap; gap.is_open()) {
+    gap.send(output, [&](std::span<const std::string_view> parts) {
+      written = transport_.write(parts);
+      return written.bytes;
+    });
+  } else {
+    written = transport_.write(output.view());
+    output.consume(written.bytes);
+  }
+  if (written.status == IoStatus::closed) {
     close();
     return false;
   }
-  output.consume(bytes);
-  count(Counter::bytes_written, bytes);
+  count(Counter::bytes_written, written.bytes);
   return true;
 }
 

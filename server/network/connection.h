@@ -29,7 +29,7 @@ inline constexpr std::chrono::seconds drain_time_max{5};
 struct Workspace {
   Context context;
   BufferBudget& budget;
-  size_t idle_output_bytes_max;         // A larger output buffer is freed after its turn.
+  size_t idle_buffer_bytes_max;         // A larger buffer is freed after its turn.
   ReplyGate* gate = nullptr;            // This is null without a journal.
   JournalWait* journal_wait = nullptr;  // This is null without a journal.
   HandshakeQueue* handshakes = nullptr;
@@ -73,6 +73,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void receive();
   void read_and_serve();
+  IoStatus read(protocol::Buffer& input, size_t wanted_bytes);
+  size_t bytes_wanted_after(const protocol::Buffer& unfinished) const;
+  bool read_rest_of_long_request(protocol::Buffer& input, const Progress& progress);
   void handle_failed_read(IoStatus status);
   void serve_held_input() { serve(held_input_); }
   void serve(protocol::Buffer& input);

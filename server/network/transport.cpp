@@ -4,6 +4,12 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
 
 namespace saekin::server {
 namespace {
@@ -58,6 +64,23 @@ Transfer Transport::write(std::string_view bytes) {
   asio::error_code error;
   const size_t written = socket_.write_some(asio::buffer(bytes), error);
   return {written, io_status_of(error, IoStatus::want_write)};
+}
+
+// Asio would write at most 64 parts.
+Transfer Transport::write(std::span<const std::string_view> parts) {
+  std::array<iovec, IOV_MAX> vectors;
+  msghdr message{};
+  message.msg_iov = vectors.data();
+  message.msg_iovlen = std::min(parts.size(), vectors.size());
+  for (size_t index = 0; index < message.msg_iovlen; ++index) {
+    vectors[index] = {const_cast<char*>(parts[index].data()), parts[index].size()};
+  }
+  const ssize_t written =
+      TEMP_FAILURE_RETRY(sendmsg(socket_.native_handle(), &message, MSG_NOSIGNAL));
+  if (written < 0) {
+    return {0, errno == EAGAIN ? IoStatus::want_write : IoStatus::closed};
+  }
+  return {static_cast<size_t>(written), IoStatus::ok};
 }
 
 size_t Transport::unread_bytes_max() const {

@@ -31,6 +31,8 @@ class Transport {
 
   Transfer read(std::span<char> room);
   Transfer write(std::string_view bytes);
+  // Writes the parts with one system call. The stream must have no TLS.
+  Transfer write(std::span<const std::string_view> parts);
 
   // Returns an upper bound on the bytes that have arrived but have not been read.
   size_t unread_bytes_max() const;

@@ -20,9 +20,9 @@ namespace {
 constexpr size_t steps_per_sweep_max = 4096;
 constexpr std::chrono::milliseconds rule_change_time_max{1};
 
-// Keeping its output buffer spares a thread an allocation for each large reply. The threads share
-// one allowance, so that a machine with many cores stays within the same bound.
-size_t idle_output_bytes_max(size_t threads) {
+// Keeping its two buffers spares a thread an allocation for each large request or reply. The
+// threads share one allowance, so that a machine with many cores stays within the same bound.
+size_t idle_bytes_max_for(size_t threads) {
   return std::clamp(8 * mebibyte / threads, output_bytes_per_turn, 2 * mebibyte);
 }
 
@@ -31,7 +31,7 @@ size_t idle_output_bytes_max(size_t threads) {
 Worker::Worker(const Services& services, storage::Store& store, ReplyGate* gate,
                BufferBudget& budget)
     : store_(store),
-      workspace_{Context(services, store), budget, idle_output_bytes_max(services.options.threads),
+      workspace_{Context(services, store), budget, idle_bytes_max_for(services.options.threads),
                  gate} {
   // Asio opens its own descriptors on first use. Doing that now ensures that some are still free.
   const Socket first_use(io_);

@@ -101,6 +101,8 @@ class [[nodiscard]] LockedItem {
 
   // If there is no item, this says whether the read was refused, rather than a miss.
   Refusal refusal() const { return {cause_}; }
+  // A computed item, such as a page of a list, is not stored.
+  bool is_stored() const { return item_ != nullptr && loose_ == nullptr; }
   explicit operator bool() const { return item_ != nullptr; }
   const Item& operator*() const { return *item_; }
   const Item* operator->() const { return item_; }

@@ -22,12 +22,24 @@ inline constexpr uint64_t locked_cas = ~uint64_t{0};
 
 // One part of a body that is too long for one chunk. Its bytes follow this header.
 struct Piece : Chunk {
+  // Every piece but the last of its chain holds this many bytes.
+  static constexpr size_t capacity = chunk_bytes_max - 24;
+
   Piece** link;  // This is the pointer to this piece, which changes when the piece moves.
   Piece* next;
 
   char* data() { return reinterpret_cast<char*>(this + 1); }
   size_t size() const { return bytes - sizeof(Piece); }
 };
+
+// Prefetches into the L2 cache, which allows more outstanding misses than L1. The hardware
+// prefetcher restarts at each page, so a long copy takes 1.5 times as long without this.
+[[gnu::always_inline]] inline void prefetch_piece(const void* piece, size_t bytes_wanted) {
+  for (size_t offset = 0; offset < std::min(bytes_wanted, chunk_bytes_max);
+       offset += cache_line_bytes) {
+    __builtin_prefetch(static_cast<const char*>(piece) + offset, 0, 2);
+  }
+}
 
 // The pieces of a long body.
 struct Chain {
@@ -153,15 +165,6 @@ struct Item : Chunk {
     return number;
   }
 
-  // Prefetches into the L2 cache, which allows more outstanding misses than L1. The hardware
-  // prefetcher restarts at each page, so a long copy takes 1.5 times as long without this.
-  [[gnu::always_inline]] static void prefetch_piece(const Piece* piece, size_t bytes_wanted) {
-    for (size_t offset = 0; offset < std::min(bytes_wanted, chunk_bytes_max);
-         offset += cache_line_bytes) {
-      __builtin_prefetch(reinterpret_cast<const char*>(piece) + offset, 0, 2);
-    }
-  }
-
   void copy_body(size_t from, size_t count, char* destination) const {
     if (!chained) {
       // Given memcpy and a length it knows to be small, GCC emits a slow `rep movs`.
@@ -181,7 +184,8 @@ struct Item : Chunk {
 #pragma pack(pop)
 
 static_assert(sizeof(Item) == 20 && alignof(Item) <= chunk_alignment);
-static_assert(sizeof(Piece) == 24 && alignof(Piece) <= chunk_alignment);
+static_assert(sizeof(Piece) + Piece::capacity == chunk_bytes_max &&
+              alignof(Piece) <= chunk_alignment);
 
 using ItemVisitor = std::function<void(const Item&)>;
 

@@ -9,8 +9,6 @@
 namespace saekin::storage {
 namespace {
 
-constexpr size_t piece_capacity = chunk_bytes_max - sizeof(Piece);
-
 // Returns the end of the copy. GCC 12 compiles std::ranges::copy to a slower loop.
 char* copy_to(char* destination, std::string_view text) {
   return std::copy_n(text.data(), text.size(), destination);
@@ -94,7 +92,7 @@ void write_chain(Chain& chain, BodyReader body, auto allocate) {
   chain = {.first = nullptr, .body_bytes = body.size()};
   Piece** link = &chain.first;
   while (body.size() != 0) {
-    const size_t bytes = sizeof(Piece) + std::min(body.size(), piece_capacity);
+    const size_t bytes = sizeof(Piece) + std::min(body.size(), Piece::capacity);
     const Chunk header{.bytes = static_cast<uint16_t>(bytes), .kind = ChunkKind::piece};
     auto* const piece = new (allocate(bytes)) Piece{header, link, nullptr};
     body.move_front_to(piece->data(), piece->size());
@@ -134,6 +132,7 @@ void rewrite_chain(SegmentAllocator& allocator, Chain& chain, BodyReader body) {
   while (body.size() != 0) {
     Piece& piece = **link;
     allocator.resize(piece, sizeof(Piece) + std::min(body.size(), piece.size()));
+    prefetch_piece(piece.next, body.size() - piece.size());
     body.move_front_to(piece.data(), piece.size());
     link = &piece.next;
   }
@@ -148,7 +147,7 @@ size_t item_footprint(const Key& key, const Contents& contents) {
   if (bytes <= chunk_bytes_max) {
     return padded(bytes);
   }
-  const size_t pieces = (contents.body_bytes() + piece_capacity - 1) / piece_capacity;
+  const size_t pieces = (contents.body_bytes() + Piece::capacity - 1) / Piece::capacity;
   return padded(chain_head_bytes(key, contents)) + pieces * sizeof(Piece) +
          padded(contents.body_bytes());
 }

@@ -61,6 +61,7 @@ void Shard::put(const Key& key, Item* stored, const Contents& contents, uint64_t
       kept ? KeptQuota::charge_for_item(key.bytes.size(), contents.body_bytes()) : 0;
   if (stored != nullptr) {
     kept_growth -= kept_charge(stored);
+    recall_loans_of(*stored);
     uncount_bytes(*stored);
     if (stored->expiry <= now) {
       count_reclaimed(*stored);
@@ -131,6 +132,17 @@ std::optional<uint32_t> Shard::walk(uint32_t position, const ItemVisitor& visit,
   });
 }
 
+void Shard::recall_loans_of(const Item& item) noexcept {
+  if (!item.chained) {
+    return;
+  }
+  for (ValueLoan* const loan : loans_) {
+    if (loan->is_of(item)) {
+      loan->recall();
+    }
+  }
+}
+
 void Shard::uncount_bytes(const Item& item) {
   statistics_.item_bytes -= item.total_bytes();
   if (item.kept) {
@@ -169,6 +181,7 @@ Item& Shard::append(const Key& key, Item* stored, const Contents& contents, bool
 [[gnu::noinline]] void Shard::drop(uint64_t hash, Item& item) {
   quota_.charge(-kept_charge(&item));
   --statistics_.items;
+  recall_loans_of(item);
   uncount_bytes(item);
   table_.erase(hash, item);
   release_item(allocator_for(item.kept), item);

@@ -2,6 +2,7 @@
 //
 // - Its mutex guards its table, its two allocators and every item in them. An Item pointer is valid
 //   until the mutex is released or the shard is compacted, because compaction moves items.
+// - A long value that is on loan is copied for its borrower before it is changed, moved or freed.
 // - Every item is in the table. Only put(), touch() and remove() change an item's data, and only a
 //   Transaction calls them.
 // - The shard drops a cache item by itself when the item is evicted, has expired or was flushed.
@@ -33,6 +34,7 @@
 #include "storage/table/item.h"
 #include "storage/table/statistics.h"
 #include "storage/table/table.h"
+#include "storage/table/value_loan.h"
 
 namespace saekin::storage {
 
@@ -76,6 +78,10 @@ class Shard {
     return item.expiry <= now || cache_allocator_.is_flushed(item);
   }
   void note_read(Item& item, UnixTime now) const;
+
+  // Only a ValueLoan calls these two.
+  void add_loan(ValueLoan& loan) { loans_.push_back(&loan); }
+  void remove_loan(ValueLoan& loan) noexcept { std::erase(loans_, &loan); }
 
   // Whether put() can overwrite `stored` where it is, and so needs no memory.
   static bool fits_in_place(const Item* stored, const Contents& contents, bool kept);
@@ -135,6 +141,7 @@ class Shard {
   uint64_t hash_of(const Item& item) const {
     return hash_key(item.collection(), item.key(), identity_.hash_seed);
   }
+  void recall_loans_of(const Item& item) noexcept;
   void uncount_bytes(const Item& item);
   void count_reclaimed(const Item& item);
   void count_evicted(const Item& item);
@@ -161,6 +168,7 @@ class Shard {
   KeptQuota& quota_;
   alignas(64) SegmentAllocator cache_allocator_;
   SegmentAllocator kept_allocator_;
+  std::vector<ValueLoan*> loans_;
 };
 
 }  // namespace saekin::storage

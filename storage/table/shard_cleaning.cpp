@@ -169,6 +169,7 @@ size_t Shard::purge(Segment& segment, EvictionCost eviction_cost, UnixTime now,
 }
 
 void Shard::move_survivors(SegmentAllocator& allocator, Segment& segment) {
+  std::ranges::for_each(loans_, &ValueLoan::recall);  // A piece does not know its item.
   for_each_item(segment, [this](const Item& item) { table_.prefetch_slot(hash_of(item)); });
   allocator.compact(segment, [this](const Chunk* from, Chunk& to) {
     relink(to);

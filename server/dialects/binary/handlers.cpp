@@ -93,7 +93,7 @@ struct Exchange {
       frame.key = key.bytes;
     }
     if (item) {
-      reply_hit(frame, *item);
+      reply_hit(frame, item);
     } else if (item.refusal()) {
       refuse(item.refusal());
     } else if (!request.quiet) {
@@ -103,14 +103,15 @@ struct Exchange {
     }
   }
 
-  void reply_hit(Frame frame, const storage::Item& item) const {
-    const BigEndian flags(item.flags());
-    frame.cas = item.shown_cas(context.executor.now());
+  void reply_hit(Frame frame, const storage::LockedItem& item) const {
+    const BigEndian flags(item->flags());
+    frame.cas = item->shown_cas(context.executor.now());
     frame.extras = flags.view();
     if (request.command == Command::touch) {
       write_frame(output, frame);
     } else {
-      item.copy_value(write_frame_start(output, frame, item.value_bytes()));
+      char* const space = write_frame_start(output, frame, item->value_bytes());
+      context.value_gap.place_value(item, space, output, context.executor);
     }
   }
 

@@ -22,11 +22,11 @@ std::string_view reply_to_store(Outcome outcome, bool is_cas) {
   }
 }
 
-[[gnu::flatten]] void send_item(const TextExchange& exchange, const storage::Item& item) {
+[[gnu::flatten]] void send_item(const TextExchange& exchange, const storage::LockedItem& item) {
   const auto& [request, context, output] = exchange;
-  write(output, "VALUE "sv, request.key, ' ', item.flags(), ' ', item.value_bytes());
+  write(output, "VALUE "sv, request.key, ' ', item->flags(), ' ', item->value_bytes());
   if (request.command == Command::gets || request.command == Command::gats) {
-    write(output, ' ', item.shown_cas(context.executor.now()));
+    write(output, ' ', item->shown_cas(context.executor.now()));
   }
   write_line(output);
   exchange.send_value(item);
@@ -47,7 +47,7 @@ void end_if_last_key(const TextExchange& exchange, storage::Refusal& refusal) {
 
 void handle_get(const TextExchange& exchange, const storage::Key& key, storage::Refusal& refusal) {
   if (const storage::LockedItem item = exchange.context.executor.get(key)) {
-    send_item(exchange, *item);
+    send_item(exchange, item);
   } else if (item.refusal()) {
     refusal = item.refusal();
   }
@@ -61,7 +61,7 @@ void handle_gat(const TextExchange& exchange, const storage::Key& key, storage::
         context.executor.touch(key, exchange.expiry_after(request.lifetime), true);
     refusal = fetched.refusal;
     if (fetched.item) {
-      send_item(exchange, *fetched.item);
+      send_item(exchange, fetched.item);
     }
   }
   end_if_last_key(exchange, refusal);

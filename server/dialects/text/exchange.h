@@ -10,7 +10,6 @@
 #include "server/dialects/context.h"
 #include "storage/base/expiry.h"
 #include "storage/engine/operations.h"
-#include "storage/table/item.h"
 
 namespace saekin::server {
 
@@ -38,8 +37,9 @@ struct TextExchange {
   // If the client lacks the right, replies and returns true.
   bool refuse_unless_administrator(Duty duty) const;
 
-  void send_value(const storage::Item& item) const {
-    item.copy_value(output.extend(item.value_bytes()));
+  void send_value(const storage::LockedItem& item) const {
+    char* const space = output.extend(item->value_bytes());
+    context.value_gap.place_value(item, space, output, context.executor);
     output.append(protocol::text::line_end);
   }
 

@@ -56,7 +56,7 @@ void send_hit(const MetaExchange& exchange, const storage::Fetched& fetched) {
   }
   write_line(output);
   if (sends_value) {
-    exchange.send_value(item);
+    exchange.send_value(fetched.item);
   }
 }
 
