@@ -5,6 +5,7 @@ import re
 import sys
 
 from processes import ROOT, SHOP_RULES, run
+from shop_example import SHOP_OUTPUT
 
 EXAMPLES = ROOT / "docs/examples"
 SOLD_OUT = "refused: stock::녹차 is 0, and cannot go below 0\n"
@@ -19,17 +20,8 @@ def output_of(*command):
 
 def test_the_shop_runs_in_three_languages(start):
     server = start("--rules", SHOP_RULES)
-    expected = """\
-by phone: 1001
-in 서울: 1001 1002
-1001 has spent 45000
-1002 has spent 4500
-1001 has spent 63000
-1002 refused: stock::녹차 is 5, and cannot go below 0
-newest first: 18000 45000
-mail to: minji@example.com
-"""
-    assert output_of(sys.executable, EXAMPLES / "shop.py", f"127.0.0.1:{server.port}") == expected
+    address = f"127.0.0.1:{server.port}"
+    assert output_of(sys.executable, EXAMPLES / "shop.py", address) == SHOP_OUTPUT
 
     server.connect().set("stock::녹차".encode(), b"2")
     programs = [["php", EXAMPLES / "checkout.php"], ["node", EXAMPLES / "checkout.js"]] * 2

@@ -1,9 +1,11 @@
 """Tests the package that `./dev deb` has built. It is unpacked, and not installed."""
 
 import re
+import sys
 
 import pytest
 from processes import BUILD, Server, free_port, run
+from shop_example import SHOP_OUTPUT
 from tool import Terminal
 
 UNIT = "lib/systemd/system/saekin.service"
@@ -30,6 +32,18 @@ def test_the_config_works_with_every_line_turned_on(root, tmp_path):
     server = Server([*command, "--metrics-port", free_port()], tmp_path / "log", cwd=tmp_path)
     try:
         server.await_start(lambda: run(*command, "--health").returncode == 0)
+    finally:
+        assert server.stop() == 0
+
+
+def test_the_shop_example_runs_from_the_package(root, tmp_path):
+    examples, port = root / "usr/share/doc/saekin/docs/examples", free_port()
+    command = [root / "usr/bin/saekin", "-p", port, "--rules", examples / "shop.toml"]
+    server = Server(command, tmp_path / "log", cwd=tmp_path)
+    try:
+        server.await_start(lambda: run(*command, "--health").returncode == 0)
+        shop = run(sys.executable, examples / "shop.py", f"127.0.0.1:{port}", cwd=tmp_path)
+        assert (shop.stdout, shop.stderr) == (SHOP_OUTPUT, "")
     finally:
         assert server.stop() == 0
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import sys
 import uuid
 from contextlib import suppress
 
 import pylibmc
 import pytest
-from processes import ROOT, RULES, free_port, run, wait_for
+from processes import ROOT, RULES, SHOP_RULES, free_port, run, wait_for
+from shop_example import SHOP_OUTPUT
 
 ENGINE = os.environ.get("SAEKIN_TEST_ENGINE", "docker")
 PROFILE = b'{"email":"lily@example.com"}'
@@ -79,6 +81,19 @@ def test_a_shell_command_and_a_probe_by_nc_work_as_in_memcacheds_image():
         engine("run", "-d", "--name", name, "saekin", "sh", "-euc", "m=32; exec memcached -m $m")
         wait_for(lambda: is_healthy(name))
         assert f"limit_maxbytes {32 * 2**20}" in engine(*probe)
+    finally:
+        run(ENGINE, "rm", "--force", "--volumes", name)
+
+
+def test_the_shop_example_runs():
+    name = f"saekin-test-{uuid.uuid4().hex}"
+    flags = f"--name {name} -p 127.0.0.1::11211 -v {SHOP_RULES}:/shop.toml:ro"
+    try:
+        engine("run", "-d", *flags.split(), "saekin", "--rules", "/shop.toml")
+        wait_for(lambda: is_healthy(name))
+        address = engine("port", name, "11211/tcp")
+        shop = run(sys.executable, SHOP_RULES.with_name("shop.py"), address)
+        assert (shop.stdout, shop.stderr) == (SHOP_OUTPUT, "")
     finally:
         run(ENGINE, "rm", "--force", "--volumes", name)
 
