@@ -56,7 +56,7 @@ target_compile_definitions(asio INTERFACE ASIO_NO_DEPRECATED)
 target_link_libraries(asio INTERFACE Threads::Threads)
 
 # Compiles each folder of the target as one unit of a unity build, so the headers of large libraries
-# are parsed once per folder. This halves the time of the sanitizer and clang-tidy builds.
+# are parsed once per folder. This halves the time of a build from cold.
 function(group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)

@@ -16,9 +16,9 @@ COPY client client
 COPY cli cli
 COPY bench bench
 COPY packaging packaging
-RUN cmake --preset release -DSAEKIN_BUILD_TESTS=OFF -DSAEKIN_BUILD_BENCHMARKS=OFF \
- && cmake --build --preset release \
- && cmake --install build/release --prefix /installed --strip
+COPY docs/examples docs/examples
+RUN bench/build-profiled -DSAEKIN_BUILD_BENCHMARKS=OFF \
+ && cmake --install build/profiled --prefix /installed --strip
 
 # The user `memcache`, the alias `memcached`, the entrypoint and BusyBox's `nc` match memcached's images.
 FROM ${BASE}
