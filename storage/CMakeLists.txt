@@ -10,6 +10,7 @@ add_library(saekin_storage STATIC
   batch/steps.cpp
   edit.cpp
   engine/abandoned_sweep.cpp
+  engine/apply.cpp
   engine/cascade.cpp
   engine/collection_changes.cpp
   engine/commands.cpp

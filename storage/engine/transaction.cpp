@@ -5,6 +5,7 @@
 
 #include "storage/base/causes.h"
 #include "storage/base/xattrs.h"
+#include "storage/engine/apply.h"
 #include "storage/engine/cascade.h"
 #include "storage/engine/operations.h"
 #include "storage/engine/tallies.h"
@@ -156,7 +157,7 @@ Transaction::Attempt Transaction::try_commit(auto changes) {
   }
   apply(changes);
   if (engine_.proposal) [[unlikely]] {
-    report_to_proposal();
+    report_to_proposal(plan_);
   }
   return Attempt::committed;
 }
@@ -329,9 +330,9 @@ void Transaction::apply(auto changes) noexcept {
   for (size_t index = 0; index < changes.batch.size(); ++index) {
     const Change& change = changes.batch[index];
     if (change.leaves_item() || change.kind == Change::Kind::remove) {
-      apply_to_item(change, changes.targets[index]);
+      apply_to_item(plan_, change, changes.targets[index], reservation_);
     } else {
-      apply_to_engine(change, changes.targets[index]);
+      apply_to_engine(plan_, change, changes.targets[index], position_);
     }
   }
   if (index_changes_) {
@@ -343,80 +344,6 @@ void Transaction::apply(auto changes) noexcept {
       hold_changes_->remove();
     }
   }
-}
-
-[[gnu::noinline]] void Transaction::report_to_proposal() const noexcept {
-  Proposal& proposal = *engine_.proposal;
-  for (size_t index = 0; index < plan_.batch.size(); ++index) {
-    if (plan_.batch[index].leaves_item() && plan_.origin != Origin::reindex) {
-      proposal.check_item(plan_.targets[index].key, plan_.batch[index].contents);
-    }
-  }
-  if (plan_.violations) {
-    std::ranges::for_each(*plan_.violations, [&](const Violation& each) { proposal.note(each); });
-  }
-}
-
-void Transaction::apply_to_item(const Change& change, const Target& target) noexcept {
-  const auto& [key, shard, stored] = target;
-  if (key.is_declared()) {
-    tally_declared_change(plan_, change, target);
-  }
-  const ShardSize size_before = size_of(*shard);
-
-  if (change.is_delta()) {
-    engine_.delta_keys.add(key);
-    engine_.replay_copy_bytes += change.contents.value.size();
-  }
-  if (change.writes_value()) {
-    shard->put(key, stored, change.contents, change.number, change.attributes, plan_.now,
-               reservation_);
-  } else if (change.kind == Change::Kind::touch) {
-    shard->touch(*stored, change.contents.expiry, change.number, change.attributes, plan_.now);
-  } else if (stored != nullptr) {
-    shard->remove(key.hash, *stored, plan_.now);
-  }
-  if (key.collection != default_collection) {
-    tally_in_collection(engine_, key.collection, size_before, size_of(*shard));
-  }
-}
-
-[[gnu::noinline]] void Transaction::apply_to_engine(const Change& change,
-                                                    const Target& target) noexcept {
-  if (change.kind == Change::Kind::lease) {
-    engine_.rule_data[target.key.rule].lease.renew(change.number, position_, plan_.now);
-  } else if (change.kind == Change::Kind::flush_at) {
-    engine_.flush_at = static_cast<UnixTime>(change.number);
-  } else if (change.kind == Change::Kind::flush) {
-    engine_.flush_at = never;
-    for (const auto& shard : engine_.shards.all()) {
-      shard->flush();
-    }
-  } else if (change.kind == Change::Kind::time) {
-    engine_.clock.advance_to(TimePoint(std::chrono::seconds(change.contents.expiry)));
-    for (const auto& shard : engine_.shards.all()) {
-      shard->raise_cas(change.number);
-    }
-  } else if (change.kind == Change::Kind::collections) {
-    apply_collections();
-  }
-}
-
-// A dropped collection's items are invisible from now on, and a sweep frees them later.
-void Transaction::apply_collections() noexcept {
-  const Collections& next = **plan_.collections;
-  const auto remains = [&](const Collection& each) { return next.find(each.id) != nullptr; };
-  if (!std::ranges::all_of(engine_.collections->all(), remains)) {
-    engine_.version_of_last_drop = next.version();
-  }
-  carry_tallies_over(*engine_.collections, next);
-  engine_.rules.bind(next);
-  if (engine_.proposal) {
-    engine_.proposal->next().bind(next);
-  }
-  engine_.collections = *plan_.collections;
-  engine_.collections_position = position_;
-  engine_.collections_version = next.version();
 }
 
 // Unlocks, and tries to supply what the attempt lacked. If it cannot, it puts the failure in

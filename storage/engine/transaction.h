@@ -141,10 +141,6 @@ class Transaction {
   bool append_to_journal(auto changes);
   void note_sync_dependencies() const noexcept;
   void apply(auto changes) noexcept;
-  void report_to_proposal() const noexcept;
-  void apply_to_item(const Change& change, const Target& target) noexcept;
-  void apply_to_engine(const Change& change, const Target& target) noexcept;
-  void apply_collections() noexcept;
   bool prepare_retry(Attempt attempt, Result& result);
   bool make_room_in_memory();
 
