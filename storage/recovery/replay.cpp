@@ -21,6 +21,17 @@ constexpr size_t lanes_max = 4;
 constexpr size_t steps_per_memory_limit = 64;
 constexpr uint64_t entries_between_reports = 2'000'000;
 
+// Each lane holds a whole frame, and builds the whole value for an append. The heap may keep that
+// memory resident after the load, so very long values allow fewer lanes.
+size_t lane_count_for(const Verification& verification, const Engine& engine) {
+  constexpr size_t bytes_in_all_lanes_max = size_t{8} * 1024 * 1024;
+  const CopyRoom& copies = verification.copy_room;
+  const size_t bytes_per_lane = std::max<size_t>(copies.largest_frame_bytes, 1) +
+                                (copies.appended_bytes != 0 ? engine.item_bytes_max : 0);
+  const size_t affordable = std::max<size_t>(bytes_in_all_lanes_max / bytes_per_lane, 1);
+  return std::min({engine.threads, engine.shards.all().size(), affordable, lanes_max});
+}
+
 class Replay {
  public:
   Replay(const Verification& verification, Engine& engine, Headroom& headroom,
@@ -28,7 +39,7 @@ class Replay {
       : entries_(verification.entries),
         bytes_per_step_(engine.memory_bytes / steps_per_memory_limit),
         reporter_(reporter) {
-    const size_t count = std::min({engine.threads, engine.shards.all().size(), lanes_max});
+    const size_t count = lane_count_for(verification, engine);
     for (size_t index = 0; index < count; ++index) {
       lanes_.emplace_back(ReplayLane::Identity{index, count}, verification, engine, headroom,
                           flushes);

@@ -49,6 +49,16 @@ def test_bound_holds_with_many_threads(start):
     assert server.status_bytes("VmHWM") < 1.1 * limit + 32 * MIB
 
 
+def test_bound_holds_after_a_load_of_very_long_values(start, tmp_path):
+    limit, flags = 64 * MIB, ["-m", 64, "-I", "16m", "-t", 4, "--data-dir", tmp_path / "data"]
+    server = start(*flags)
+    client = server.connect()
+    for number in range(12):
+        assert client.set(b"%d" % number, bytes((8 + number * 5 % 8) * 1_000_000)) == Status.OK
+    assert server.stop() == 0
+    assert start(*flags).status_bytes("VmRSS") < 1.1 * limit + 32 * MIB
+
+
 def test_idle_connections_are_cheap(start):
     wanted = allow_descriptors(10_000)
     server = start("-c", wanted + 1)
