@@ -1,10 +1,11 @@
 # Run from the repository's root: docker build -f docker/Dockerfile -t saekin .
 ARG BASE=debian:bookworm-slim
 
+# GCC runs make to link on several cores.
 FROM ${BASE} AS build
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      g++ cmake ninja-build libabsl-dev libasio-dev libboost-dev libcli11-dev libcsv-dev libedit-dev \
+      g++ make cmake ninja-build libabsl-dev libasio-dev libboost-dev libcli11-dev libcsv-dev libedit-dev \
       libfmt-dev libisal-dev liblzma-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev \
       libutf8proc-dev libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 WORKDIR /source
