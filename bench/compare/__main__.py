@@ -53,6 +53,7 @@ EXPERIMENTS = {
 }
 # These experiments run once, because a round takes minutes or because the result does not vary.
 SINGLE_ROUND = {"growth", "misses", "entries", "start", "shop-scaling", "view-entry"}
+NO_VALKEY = "there is no valkey-server. Put it on the PATH, or put micromamba there to install it."
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -81,13 +82,14 @@ def parse_arguments() -> argparse.Namespace:
         help="compare with the Saekin in this build folder instead of memcached, and save nothing",
     )
     arguments = parser.parse_args()
+    lacks_valkey = not arguments.against and not shutil.which("valkey-server")
+    if lacks_valkey and "valkey" in (arguments.only or []):
+        parser.error(NO_VALKEY)
     if not arguments.only:
         arguments.only = [name for name in EXPERIMENTS if arguments.against or name != "micro"]
-    if "valkey" in arguments.only and not arguments.against and not shutil.which("valkey-server"):
-        parser.error(
-            "there is no valkey-server on the PATH. Install it, or install micromamba so that"
-            " ./dev bench can, or choose other experiments with --only"
-        )
+        if lacks_valkey:
+            print(f"Valkey will not be measured: {NO_VALKEY}")
+            arguments.only.remove("valkey")
     if arguments.against:
         needs_micro = {"threads", "micro"}.intersection(arguments.only)
         for program in ["saekin", "microbenchmarks"] if needs_micro else ["saekin"]:

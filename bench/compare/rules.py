@@ -14,6 +14,8 @@ RULES = Path(__file__).resolve().parents[2] / "docs/examples/accounts.toml"
 USERS = 1_000_000
 SHORT_LIST = 1_000
 LONG_LIST = 1_000_000
+# The seeds make the later sets come in another order than the one in which the records were stored.
+RECORD_SETS = {"new": "--seed 1", "same email and city": "--seed 2", "new city": "--seed 2 --moved"}
 # In each round, two servers are measured alternately this many times, so that both see similar
 # noise.
 TURNS = 4
@@ -45,12 +47,12 @@ def records(this: Round) -> None:
         for name in this.alternate(SAEKIN, MEMCACHED):
             flags = ["--rules", RULES] if name == SAEKIN else []
             servers.append(running.enter_context(this.rig.serve(name, ROOMY_MIB, *flags)))
-        for kind in "new", "stored":
-            title = f"16 x 32, sets of {kind} records with two indexes: operations/CPU s"
+        for kind, options in RECORD_SETS.items():
+            title = f"16 x 32, records with two indexes, {kind}: sets/CPU s"
+            load = f"records --keys {USERS} {options}".split()
             measure = Measure(title, goal=Goal(ratio_min=2.0), is_rate=True)
             for server in servers:
-                rate = server.operations_per_cpu_second("records", "--keys", USERS)
-                this.results.add(measure, server.name, rate)
+                this.results.add(measure, server.name, server.operations_per_cpu_second(*load))
 
 
 def lists(this: Round) -> None:

@@ -59,7 +59,9 @@ def shapes(this: Round) -> None:
 
 def sizes(this: Round) -> None:
     for shape in SIZES:
-        _compare(this, this.rig, shape, (SAEKIN, MEMCACHED, CANNED))
+        # The canned server copies every value, so it is no limit for those that Saekin does not.
+        limit = (CANNED,) if shape.value_bytes < 64 * 1024 else ()
+        _compare(this, this.rig, shape, (SAEKIN, MEMCACHED, *limit))
 
 
 def two_threads(this: Round) -> None:

@@ -101,6 +101,7 @@ void add_data_options(CLI::App& app, Settings& settings) {
       ->check(CLI::Range(0.0, 10.0));
   app.add_option("--seed", settings.seed, "Seed of the random choices");
   app.add_option("--skip", settings.skipped, "Customers who have checked out in earlier runs");
+  app.add_flag("--moved", settings.users_have_moved, "In records, give each user another city");
   app.add_flag("--by-rules", settings.by_rules, "Leave the lookups to the server's rules");
   app.add_flag_callback(
       "--no-fill", [&] { settings.fill_first = false; }, "The keys or users are there already");

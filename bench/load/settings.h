@@ -61,6 +61,7 @@ struct Settings {
   std::string trace_path;
 
   bool by_rules = false;
+  bool users_have_moved = false;
   bool fill_first = true;
   bool check_values = true;
   bool json = false;

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import os
 import struct
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from processes import BUILD, SHOP_RULES, free_port, run, wait_for
+from processes import BUILD, ROOT, SHOP_RULES, free_port, run, wait_for
 
 
 def bench(server, *flags):
@@ -61,6 +62,16 @@ def test_records_sets_each_profile_once(server):
     client = server.connect()
     assert (client.stats()["cmd_set"], client.stats()["curr_items"]) == ("300", "300")
     assert json.loads(client.get(b"user::1300"))["email"] == "user1300@example.com"
+    report_of(server, "records", "-k", 300, "--seed", 2, "--moved")
+    assert client.stats()["curr_items"] == "300"
+    assert json.loads(client.get(b"user::1300"))["address"]["city"] == "도시301"
+
+
+def test_the_training_for_a_profiled_build_runs_and_ignores_the_users_settings(tmp_path):
+    environment = os.environ | {"SAEKIN_DATA_DIR": str(tmp_path / "data")}
+    result = run(ROOT / "bench/train", BUILD / "saekin", BUILD / "saekin-bench", env=environment)
+    assert result.returncode == 0, result.stderr
+    assert not (tmp_path / "data").exists()
 
 
 def test_resize_gives_one_key_many_sizes(saekin, client):

@@ -1,5 +1,6 @@
 #include "bench/load/workloads/accounts.h"
 
+#include <array>
 #include <atomic>
 #include <string>
 
@@ -22,10 +23,10 @@ std::string city_of(uint64_t id) {
   return fmt::format("도시{}", id % cities);
 }
 
-std::string profile_of(uint64_t id) {
+std::string profile_of(uint64_t id, bool has_moved = false) {
   constexpr std::string_view end = R"("})";
   std::string profile = fmt::format(R"({{"email":"{}","address":{{"city":"{}"}},"about":")",
-                                    email_of(id), city_of(id));
+                                    email_of(id), city_of(has_moved ? id + 1 : id));
   profile.resize(profile_bytes - end.size(), '.');
   return profile += end;
 }
@@ -120,15 +121,17 @@ class SignUp final : public Workload {
 class Records final : public Workload {
  public:
   explicit Records(const Settings& settings)
-      : users_(settings.keys), first_user_(settings.seed % users_) {}
+      : users_(settings.keys),
+        stride_(strides[settings.seed % strides.size()]),
+        have_moved_(settings.users_have_moved) {}
 
   Next start(Operation& /*operation*/, const Context& context) override {
     const uint64_t number = next_.fetch_add(1, std::memory_order_relaxed);
     if (number >= users_) {
       return Next::done;
     }
-    const uint64_t id = first_id + (first_user_ + number * stride) % users_;
-    context.sender.set(fmt::format("user::{}", id), profile_of(id));
+    const uint64_t id = first_id + number * stride_ % users_;
+    context.sender.set(fmt::format("user::{}", id), profile_of(id, have_moved_));
     return Next::request_sent;
   }
 
@@ -138,11 +141,12 @@ class Records final : public Workload {
   }
 
  private:
-  // This is a prime above any number of users, so steps of this size reach each user once.
-  static constexpr uint64_t stride = 2'654'435'761;
+  // These are primes above any number of users, so steps of either size reach each user once.
+  static constexpr std::array<uint64_t, 2> strides{2'654'435'761, 3'266'489'917};
 
   const uint64_t users_;
-  const uint64_t first_user_;
+  const uint64_t stride_;
+  const bool have_moved_;
   std::atomic<uint64_t> next_{0};
 };
 

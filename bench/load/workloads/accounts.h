@@ -23,7 +23,7 @@ namespace saekin::load {
 std::unique_ptr<Workload> make_sign_up(const Settings& settings, std::optional<uint64_t> users);
 
 // Each operation sets the profile of one of the first Settings::keys users, and writes no lookup.
-// The workload ends when it has set each once. The seed chooses the user at which it starts.
+// The workload ends when it has set each once. Odd and even seeds give different orders.
 std::unique_ptr<Workload> make_records(const Settings& settings);
 
 // Each operation gets the lookup of one of the first Settings::keys users, then the profile that
