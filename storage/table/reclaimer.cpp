@@ -18,7 +18,7 @@ uint8_t credits_lost_after(size_t steps, size_t normal_steps) {
 }
 
 // A run of small new items has more credit than a hot item of the typical size. The cost therefore
-// rises earlier for items that were never read, so that they go first.
+// rises earlier for items that are still unread, so that they go first.
 EvictionCost eviction_cost_after(size_t steps, size_t normal_steps) {
   return {.if_unread = credits_lost_after(steps, normal_steps / 2),
           .if_read = credits_lost_after(steps, normal_steps)};
