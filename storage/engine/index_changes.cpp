@@ -180,10 +180,10 @@ void IndexChanges::push_unique(Entry entry) {
       growth_in_entries(entry) * UniqueIndex::entry_bytes(entry.index_key, entry.member);
 }
 
-void IndexChanges::push_listed(const Entry& entry) {
+void IndexChanges::push_listed(Entry entry) {
   const SortedLists& lists = *plan_.engine.rule_data[entry.rule].lists;
   if (entry.action != Action::unchanged) {
-    lists.prefetch(entry.index_key, entry.member);
+    entry.hint = lists.prefetch(entry.index_key, entry.member);
   }
   listed_.push_back(entry);
   kept_growth_ += growth_in_entries(entry) * lists.entry_bytes(entry.index_key, entry.member);
@@ -395,9 +395,9 @@ void IndexChanges::publish_size(RuleNumber rule, size_t entries) const noexcept 
 void IndexChanges::apply_to_list(const Entry& entry, Reservation& reservation) const noexcept {
   SortedLists& lists = *plan_.engine.rule_data[entry.rule].lists;
   if (entry.action == Action::add) {
-    lists.add(entry.index_key, entry.member, entry.expiry, reservation);
+    lists.add(entry.index_key, entry.member, entry.expiry, reservation, entry.hint);
   } else if (entry.action == Action::remove) {
-    lists.remove(entry.index_key, entry.member);
+    lists.remove(entry.index_key, entry.member, entry.hint);
   } else if (entry.action == Action::set_expiry) {
     lists.set_expiry(entry.index_key, entry.member, entry.expiry);
   }

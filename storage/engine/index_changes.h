@@ -61,6 +61,7 @@ class IndexChanges {
     // This is a record's id, a child's suffix, a Total, or a member of a view or a ranking.
     std::string_view member;
     uint64_t cas = 0;  // This is set for what is added to a unique index.
+    SortedLists::Hint hint{};
   };
   using Entries = absl::InlinedVector<Entry, 4>;
 
@@ -73,7 +74,7 @@ class IndexChanges {
   void derive_for_key(const Rule& rule, Entry entry);
   void derive_for_totals();
   void push_unique(Entry entry);
-  void push_listed(const Entry& entry);
+  void push_listed(Entry entry);
   Refusal refuse_taken(const Entry& entry, std::string_view holder) const;
 
   Refusal check_unique_index(std::span<const Entry> entries) const;

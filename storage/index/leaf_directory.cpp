@@ -104,6 +104,7 @@ size_t LeafDirectory::blocks_needed(size_t insertions) const {
 
 void LeafDirectory::insert(std::string_view separator, ListLeaf& leaf,
                            Reservation& reservation) noexcept {
+  ++version_;
   // The spare cells last for many insertions, so that few transactions need to reserve a block.
   nodes_.reserve(height_ + 2, reservation);
   long_separators_.reserve(1, reservation);
@@ -118,6 +119,7 @@ void LeafDirectory::insert(std::string_view separator, ListLeaf& leaf,
 }
 
 void LeafDirectory::erase(Position position) noexcept {
+  ++version_;
   const Separator separator = position.node_->separators[position.index_];
   erase_from(*position.node_, position.index_);
   if (!separator.is_inline()) {

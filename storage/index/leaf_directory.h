@@ -57,6 +57,8 @@ class LeafDirectory {
   // The place of one leaf. A position before the first or after the last converts to false.
   class Position {
    public:
+    Position() = default;
+
     explicit operator bool() const { return node_ != nullptr; }
     bool operator==(const Position&) const = default;
 
@@ -70,8 +72,8 @@ class LeafDirectory {
     friend class LeafDirectory;
     Position(Node* node, size_t index) : node_(node), index_(index) {}
 
-    Node* node_;
-    size_t index_;
+    Node* node_ = nullptr;
+    size_t index_ = 0;
   };
 
   LeafDirectory(BlockPool& pool, KeptQuota& quota);
@@ -85,6 +87,8 @@ class LeafDirectory {
   // These two invalidate every position. The first leaf may be erased only if it is the only one.
   void insert(std::string_view separator, ListLeaf& leaf, Reservation& reservation) noexcept;
   void erase(Position position) noexcept;
+  // A position is valid for as long as this number stays the same.
+  uint64_t version() const { return version_; }
 
   size_t bytes() const { return nodes_.bytes() + long_separators_.bytes(); }
   // Gives the last blocks back to the pool. The directory must be empty.
@@ -106,6 +110,7 @@ class LeafDirectory {
   CellAllocator long_separators_;
   Node* root_ = nullptr;
   size_t height_ = 0;
+  uint64_t version_ = 0;
 };
 
 }  // namespace saekin::storage

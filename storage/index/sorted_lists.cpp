@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cassert>
 #include <new>
 #include <utility>
@@ -15,15 +14,17 @@ namespace {
 constexpr size_t split_above_bytes = 1792;
 constexpr size_t merged_below_bytes = 512;
 constexpr size_t merged_bytes_max = 1280;
-// A new leaf gets this much free space, which holds any one text. A leaf shrinks at twice as much.
-constexpr size_t spare_bytes = 200;
-static_assert(spare_bytes >= ListLeaf::bytes_for(1 + SortedLists::text_bytes_max, true));
-// One addition copies at most one leaf, into two new ones.
-constexpr size_t bytes_per_addition_max = split_above_bytes + 4 * spare_bytes;
+// A new leaf gets this much free space, which holds any one entry. A leaf shrinks at twice as much.
+constexpr size_t spare_bytes = 208;
+static_assert(spare_bytes >= ListLeaf::bytes_for(SortedLists::text_bytes_max, true));
+// One addition copies at most one leaf into two new ones, and both may store the same name.
+constexpr size_t bytes_per_addition_max = split_above_bytes + 5 * spare_bytes;
 
+// An entry as the directory knows it. The byte order of these texts is the order of the entries.
 class Text {
  public:
-  Text(std::string_view list, std::string_view member) : size_(1 + list.size() + member.size()) {
+  explicit Text(const ListEntry& entry) : size_(1 + entry.list.size() + entry.member.size()) {
+    const auto [list, member] = entry;
     assert(size_ <= bytes_.size());
     bytes_[0] = static_cast<char>(list.size());
     std::copy_n(member.data(), member.size(), std::copy_n(list.data(), list.size(), &bytes_[1]));
@@ -45,7 +46,7 @@ std::string_view separator_between(std::string_view below, std::string_view abov
 size_t used_bytes_of(const ListLeaf& leaf, size_t first, size_t end) {
   size_t bytes = sizeof(ListLeaf);
   for (size_t index = first; index < end; ++index) {
-    bytes += leaf.bytes_at(index);
+    bytes += leaf.bytes_at(index, first);
   }
   return bytes;
 }
@@ -54,7 +55,7 @@ size_t used_bytes_of(const ListLeaf& leaf, size_t first, size_t end) {
 size_t middle_of(const ListLeaf& leaf) {
   size_t index = 0;
   for (size_t bytes = 0; bytes < leaf.used_bytes() / 2; ++index) {
-    bytes += leaf.bytes_at(index);
+    bytes += leaf.bytes_at(index, 0);
   }
   return index;
 }
@@ -77,9 +78,13 @@ SortedLists::SortedLists(BlockPool& pool, KeptQuota& quota, bool has_expiries)
       allocator_(pool),
       directory_(pool, quota) {}
 
+// It takes a search to know whether the list's name is shared, so the name is normally counted. A
+// member that moves to a new list then seems to need no memory. The search is therefore made once
+// such moves have overdrawn the quota.
 ptrdiff_t SortedLists::entry_bytes(std::string_view list, std::string_view member) const {
-  return static_cast<ptrdiff_t>(
-      ListLeaf::bytes_for(1 + list.size() + member.size(), has_expiries_));
+  const bool shares_name = quota_.is_overdrawn() && has_other_member(list, member);
+  const size_t text_bytes = (shares_name ? 0 : list.size()) + member.size();
+  return static_cast<ptrdiff_t>(ListLeaf::bytes_for(text_bytes, has_expiries_));
 }
 
 size_t SortedLists::blocks_needed(size_t additions) const {
@@ -88,43 +93,46 @@ size_t SortedLists::blocks_needed(size_t additions) const {
                               directory_.blocks_needed(additions);
 }
 
-// Without the fence, GCC would remove calls of this, because a prefetch has no visible effect.
-void SortedLists::prefetch(std::string_view list, std::string_view member) const {
+SortedLists::Hint SortedLists::prefetch(std::string_view list, std::string_view member) const {
   constexpr size_t cached_members_max = 10'000;
-  if (size_ > cached_members_max && list.size() + member.size() <= text_bytes_max) {
-    prefetch_leaf(directory_.find(Text(list, member)).leaf());
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (size_ <= cached_members_max || list.size() + member.size() > text_bytes_max) {
+    return {};
   }
+  const Position position = find({list, member});
+  prefetch_leaf(position.leaf());
+  return {position, directory_.version()};
 }
 
 void SortedLists::add(std::string_view list, std::string_view member, UnixTime expiry,
-                      Reservation& reservation) noexcept {
-  const Text text(list, member);
+                      Reservation& reservation, const Hint& hint) noexcept {
+  const ListEntry entry{list, member};
   if (directory_.empty()) {
     directory_.insert("", allocate_leaf(sizeof(ListLeaf), reservation), reservation);
   }
-  Position position = directory_.find(text);
-  if (position.leaf().used_bytes() + entry_bytes(list, member) > position.leaf().bytes) {
+  const size_t added_bytes = ListLeaf::bytes_for(list.size() + member.size(), has_expiries_);
+  Position position = find(entry, hint);
+  if (position.leaf().used_bytes() + added_bytes > position.leaf().bytes) {
     make_room(position, reservation);
-    position = directory_.find(text);
+    position = find(entry);
   }
   ListLeaf& leaf = position.leaf();
-  leaf.insert(leaf.upper_bound(text), text, expiry);
+  leaf.insert(leaf.upper_bound(entry), entry, expiry);
   ++size_;
 }
 
 void SortedLists::set_expiry(std::string_view list, std::string_view member,
                              UnixTime expiry) noexcept {
-  const Text text(list, member);
-  ListLeaf& leaf = directory_.find(text).leaf();
-  leaf.set_expiry(leaf.upper_bound(text) - 1, expiry);
+  const ListEntry entry{list, member};
+  ListLeaf& leaf = find(entry).leaf();
+  leaf.set_expiry(leaf.upper_bound(entry) - 1, expiry);
 }
 
-void SortedLists::remove(std::string_view list, std::string_view member) noexcept {
-  const Text text(list, member);
-  const Position position = directory_.find(text);
+void SortedLists::remove(std::string_view list, std::string_view member,
+                         const Hint& hint) noexcept {
+  const ListEntry entry{list, member};
+  const Position position = find(entry, hint);
   ListLeaf& leaf = position.leaf();
-  leaf.erase(leaf.upper_bound(text) - 1);
+  leaf.erase(leaf.upper_bound(entry) - 1);
   --size_;
   has_removed_ = true;
 
@@ -157,17 +165,17 @@ void SortedLists::compact() noexcept {
     allocator_.detach(*segment);
     allocator_.compact(*segment, [this](const Chunk* /*from*/, Chunk& to) {
       auto& leaf = static_cast<ListLeaf&>(to);
-      directory_.find(leaf.size() != 0 ? leaf.text(0) : "").replace_leaf(leaf);
+      const Position position = leaf.size() != 0 ? find(leaf.entry(0)) : directory_.find("");
+      position.replace_leaf(leaf);
     });
   }
 }
 
-// Visits the members of the texts from `low` up to `high`. Searching each leaf for both bounds
-// is faster than comparing each of its texts.
-[[gnu::flatten]] void SortedLists::scan_between(std::string_view low, std::string_view high,
-                                                size_t name_bytes, bool is_descending,
-                                                Visit visit) const {
-  Position position = directory_.find(is_descending ? high : low);
+// Visits the members of the entries from `low` up to `high`. Searching each leaf for both bounds
+// is faster than comparing each of its entries.
+[[gnu::flatten]] void SortedLists::scan_between(const ListEntry& low, const ListEntry& high,
+                                                bool is_descending, Visit visit) const {
+  Position position = find(is_descending ? high : low);
   prefetch_leaf(position.leaf());
   for (bool is_first = true; position; is_first = false) {
     const ListLeaf& leaf = position.leaf();
@@ -179,7 +187,7 @@ void SortedLists::compact() noexcept {
     const size_t end = leaf.lower_bound(high);
     for (size_t count = 0; first + count < end; ++count) {
       const size_t index = is_descending ? end - 1 - count : first + count;
-      if (!visit(leaf.text(index).substr(name_bytes), leaf.expiry(index))) {
+      if (!visit(leaf.member(index), leaf.expiry(index))) {
         return;
       }
     }
@@ -197,9 +205,8 @@ void SortedLists::scan(std::string_view list, const MemberRange& range, Visit vi
   const size_t bound_bytes = text_bytes_max - list.size();
   static const std::string above_all(text_bytes_max, '\xff');
   const std::string_view high = range.high.empty() ? above_all : range.high;
-  scan_between(Text(list, std::string_view(range.low).substr(0, bound_bytes)),
-               Text(list, high.substr(0, bound_bytes)), 1 + list.size(), range.is_descending,
-               visit);
+  scan_between({list, std::string_view(range.low).substr(0, bound_bytes)},
+               {list, high.substr(0, bound_bytes)}, range.is_descending, visit);
 }
 
 bool SortedLists::contains_all(std::string_view list, std::span<const std::string> members) const {
@@ -207,10 +214,10 @@ bool SortedLists::contains_all(std::string_view list, std::span<const std::strin
     if (directory_.empty() || list.size() + member.size() > text_bytes_max) {
       return false;
     }
-    const Text text(list, member);
-    const ListLeaf& leaf = directory_.find(text).leaf();
-    const size_t above = leaf.upper_bound(text);
-    return above != 0 && leaf.text(above - 1) == std::string_view(text);
+    const ListEntry entry{list, member};
+    const ListLeaf& leaf = find(entry).leaf();
+    const size_t above = leaf.upper_bound(entry);
+    return above != 0 && leaf.entry(above - 1) == entry;
   });
 }
 
@@ -229,10 +236,10 @@ bool SortedLists::has_more_than(size_t count, std::string_view list, UnixTime no
 // This adds up whole leaves, and searches only the first and the last.
 size_t SortedLists::size_with_expired(std::string_view list) const {
   constexpr std::string_view above_all_utf8 = "\xff";
-  const Text low(list, "");
-  const Text high(list, above_all_utf8);
-  const Position first = directory_.find(low);
-  const Position last = directory_.find(high);
+  const ListEntry low{list, ""};
+  const ListEntry high{list, above_all_utf8};
+  const Position first = find(low);
+  const Position last = find(high);
   size_t count = last.leaf().upper_bound(high);
   for (Position position = first; position != last; position = position.next()) {
     count += position.leaf().size();
@@ -249,6 +256,20 @@ void SortedLists::release_memory() noexcept {
   }
   directory_.release_blocks();
   allocator_.close_open_segment();
+}
+
+SortedLists::Position SortedLists::find(const ListEntry& entry, const Hint& hint) const {
+  const bool is_valid = hint.position && hint.directory_version == directory_.version();
+  return is_valid ? hint.position : directory_.find(Text(entry));
+}
+
+bool SortedLists::has_other_member(std::string_view list, std::string_view member) const {
+  bool has_other = false;
+  scan(list, {}, [&](std::string_view each, UnixTime /*expiry*/) {
+    has_other = each != member;
+    return !has_other;
+  });
+  return has_other;
 }
 
 void SortedLists::charge(ptrdiff_t leaf_growth) {
@@ -283,7 +304,7 @@ void SortedLists::make_room(Position position, Reservation& reservation) {
   } else {
     const size_t kept = middle_of(full);
     position.replace_leaf(copy_leaf(full, 0, kept, reservation));
-    directory_.insert(separator_between(full.text(kept - 1), full.text(kept)),
+    directory_.insert(separator_between(Text(full.entry(kept - 1)), Text(full.entry(kept))),
                       copy_leaf(full, kept, full.size(), reservation), reservation);
   }
   release_leaf(full);

@@ -17,10 +17,10 @@ namespace saekin::storage {
 
 // Named lists of members in byte order. Each member has an expiry. The caller holds mutex().
 //
-// All the lists share one sorted sequence of texts, so a list with one member costs only one entry.
-// A text is the length of the list's name, the name, and the member. The sequence is cut into
-// leaves that are only as large as their contents and that compaction can move. The memory in use
-// therefore depends on the members, and hardly on the order in which they were added or removed.
+// All the lists share one sorted sequence of entries, so a list with one member costs only one
+// entry. The sequence is cut into leaves that are only as large as their contents and that
+// compaction can move. The memory in use therefore depends on the members, and hardly on the order
+// in which they were added or removed.
 class SortedLists {
  public:
   // A list's name and one member may have this many bytes together.
@@ -28,6 +28,12 @@ class SortedLists {
 
   // It gets a member and its expiry, and returns false to end the scan.
   using Visit = absl::FunctionRef<bool(std::string_view, UnixTime)>;
+
+  // Where prefetch() has found a member's leaf. A stale or empty hint only costs another search.
+  struct Hint {
+    LeafDirectory::Position position;
+    uint64_t directory_version;
+  };
 
   // Without `has_expiries`, every expiry must be `never`, and takes no memory.
   SortedLists(BlockPool& pool, KeptQuota& quota, bool has_expiries);
@@ -38,7 +44,7 @@ class SortedLists {
   // Returns how much of the kept quota the lists use.
   size_t bytes() const { return leaf_bytes_ + directory_.bytes(); }
 
-  // Returns about how much of the kept quota a member uses.
+  // Returns about how much of the kept quota a member uses, or would use.
   ptrdiff_t entry_bytes(std::string_view list, std::string_view member) const;
   // Returns how many blocks this many calls of add() may take. A call of remove() or compact() can
   // make that number too low, so a transaction adds first.
@@ -46,13 +52,13 @@ class SortedLists {
 
   // Starts loading the leaf that a change to this member will search. The member may be too long,
   // because a transaction checks its limits later.
-  void prefetch(std::string_view list, std::string_view member) const;
+  Hint prefetch(std::string_view list, std::string_view member) const;
   // The member must be absent and not empty, and its memory must have been reserved.
   void add(std::string_view list, std::string_view member, UnixTime expiry,
-           Reservation& reservation) noexcept;
+           Reservation& reservation, const Hint& hint = {}) noexcept;
   // For these two, the member must be present.
   void set_expiry(std::string_view list, std::string_view member, UnixTime expiry) noexcept;
-  void remove(std::string_view list, std::string_view member) noexcept;
+  void remove(std::string_view list, std::string_view member, const Hint& hint = {}) noexcept;
   // Gives the holes that changes have left back to the pool. Call it after each transaction.
   void compact() noexcept;
   // Gives all the memory back to the pool. No other call may follow.
@@ -68,8 +74,10 @@ class SortedLists {
  private:
   using Position = LeafDirectory::Position;
 
-  void scan_between(std::string_view low, std::string_view high, size_t name_bytes,
-                    bool is_descending, Visit visit) const;
+  Position find(const ListEntry& entry, const Hint& hint = {}) const;
+  bool has_other_member(std::string_view list, std::string_view member) const;
+  void scan_between(const ListEntry& low, const ListEntry& high, bool is_descending,
+                    Visit visit) const;
   size_t size_with_expired(std::string_view list) const;
 
   void charge(ptrdiff_t leaf_growth);

@@ -1,10 +1,11 @@
-// Compares short texts in byte order. Most comparisons are settled by the first eight bytes, as one
-// integer, which is several times faster than a call of memcmp.
+// Compares short texts in byte order. It compares eight bytes at a time, as one integer, which is
+// several times faster than a call of memcmp.
 
 #pragma once
 
-#include <algorithm>
 #include <bit>
+#include <climits>
+#include <compare>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -17,8 +18,18 @@ inline uint64_t head_of(std::string_view text) {
   uint64_t head = 0;
   if (text.size() >= sizeof head) {
     std::memcpy(&head, text.data(), sizeof head);
+  } else if (text.size() >= sizeof(uint32_t)) {
+    // Two loads that overlap are faster than a copy of a varying length.
+    const size_t last_offset = text.size() - sizeof(uint32_t);
+    uint32_t first = 0;
+    uint32_t last = 0;
+    std::memcpy(&first, text.data(), sizeof first);
+    std::memcpy(&last, text.data() + last_offset, sizeof last);
+    head = first | uint64_t{last} << (CHAR_BIT * last_offset);
   } else {
-    std::copy_n(text.data(), text.size(), reinterpret_cast<char*>(&head));
+    for (size_t index = 0; index < text.size(); ++index) {
+      head |= uint64_t{static_cast<uint8_t>(text[index])} << (CHAR_BIT * index);
+    }
   }
   return __builtin_bswap64(head);
 }
@@ -29,10 +40,17 @@ class Bound {
   explicit Bound(std::string_view text) : text_(text), head_(head_of(text)) {}
 
   uint64_t head() const { return head_; }
-  bool is_below(std::string_view other) const {
-    const uint64_t other_head = head_of(other);
-    return head_ != other_head ? head_ < other_head : text_ < other;
+  std::strong_ordering compare(std::string_view other) const {
+    std::string_view own = text_;
+    std::strong_ordering order = head_ <=> head_of(other);
+    while (order == 0 && own.size() > sizeof head_ && other.size() > sizeof head_) {
+      own.remove_prefix(sizeof head_);
+      other.remove_prefix(sizeof head_);
+      order = head_of(own) <=> head_of(other);
+    }
+    return order != 0 ? order : own.size() <=> other.size();
   }
+  bool is_below(std::string_view other) const { return compare(other) < 0; }
 
  private:
   std::string_view text_;

@@ -28,6 +28,13 @@ class KeptQuota {
     return growth <= 0 || used_bytes() + static_cast<size_t>(growth) <= limit_bytes();
   }
 
+  // Writes that seem to need no memory can take the quota a little past its limit. This says
+  // whether they have gone so far that a restart in the same memory might soon fail.
+  bool is_overdrawn() const {
+    constexpr size_t overdrawn_percent_of_memory = 88;
+    return used_bytes() > limit_bytes() / percent_of_memory * overdrawn_percent_of_memory;
+  }
+
   void charge(ptrdiff_t growth) {
     if (growth != 0) {
       used_bytes_.fetch_add(static_cast<size_t>(growth), std::memory_order_relaxed);

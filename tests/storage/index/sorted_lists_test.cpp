@@ -21,7 +21,7 @@ class ListsModel : public testing::Test {
     if (model_[list].insert_or_assign(member, expiry).second) {
       Reservation reservation(pool_);
       ASSERT_TRUE(reservation.reserve(lists_.blocks_needed(1)));
-      lists_.add(list, member, expiry, reservation);
+      lists_.add(list, member, expiry, reservation, lists_.prefetch(list, member));
     } else {
       lists_.set_expiry(list, member, expiry);
     }
@@ -30,7 +30,7 @@ class ListsModel : public testing::Test {
 
   void remove_from(const std::string& list, const std::string& member) {
     if (const auto found = model_[list].lower_bound(member); found != model_[list].end()) {
-      lists_.remove(list, found->first);
+      lists_.remove(list, found->first, lists_.prefetch(list, found->first));
       lists_.compact();
       model_[list].erase(found);
     }
@@ -96,6 +96,44 @@ TEST_F(ListsModel, AgreesWithAMapWhileItGrowsAndShrinks) {
   EXPECT_EQ(lists_.size(), 0);
   EXPECT_EQ(quota_.used_bytes() % block_bytes, 0) << "only the directory's blocks remain";
   EXPECT_LE(pool_.blocks_in_use(), 6);
+}
+
+TEST_F(ListsModel, AgreesWithAMapWhenMostListsAreShort) {
+  std::mt19937_64 random(test_seed());
+  for (const uint64_t percent_added : {90, 50, 10}) {
+    for (size_t count = 0; count < 20'000; ++count) {
+      const uint64_t number = random() % 3000;
+      const std::string list = std::string(number % 20, '\0') + std::to_string(number);
+      const std::string member = std::to_string(random() % 1000);
+      random() % 100 < percent_added ? add(list, member, never) : remove_from(list, member);
+    }
+    ASSERT_NO_FATAL_FAILURE(check());
+  }
+}
+
+TEST_F(ListsModel, StoresANameOnceInALeaf) {
+  constexpr size_t members = 50'000;
+  for (size_t id = 0; id < members; ++id) {
+    add(std::string(100, 'n'), std::to_string(id), never);
+  }
+  EXPECT_LT(lists_.bytes() / members, 30);
+}
+
+TEST_F(ListsModel, IgnoresAHintFromBeforeASplit) {
+  for (size_t id = 10'000; id < 30'000; ++id) {
+    add("a", std::to_string(id), never);
+  }
+  const SortedLists::Hint hint = lists_.prefetch("a", "20000z");
+  ASSERT_TRUE(hint.position);
+  for (size_t id = 0; id < 2000; ++id) {
+    add("a", "20000-" + std::to_string(id), never);
+  }
+
+  Reservation reservation(pool_);
+  ASSERT_TRUE(reservation.reserve(lists_.blocks_needed(1)));
+  lists_.add("a", "20000z", never, reservation, hint);
+  model_["a"]["20000z"] = never;
+  check();
 }
 
 }  // namespace

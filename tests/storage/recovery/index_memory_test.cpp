@@ -66,6 +66,26 @@ TEST_F(IndexMemory, LetsAFullStoreReplaceAscendingTagsWithRandomOnes) {
   EXPECT_EQ(fill(store_, "cache", 5000), 5000);
 }
 
+TEST_F(IndexMemory, CannotBeOverdrawnByMovesToNewLists) {
+  const auto move_to = [&](size_t number, size_t city) {
+    const std::string name = std::string(90, 'c') + std::to_string(1'000'000 + city);
+    return store_.set(numbered("user::", number), Json{{"address", {{"city", name}}}}.dump());
+  };
+  size_t records = 0;
+  while (move_to(records, records % 2) == Outcome::ok) {
+    ++records;
+  }
+  size_t moved = 0;
+  while (moved < records && move_to(moved, 2 + moved) == Outcome::ok) {
+    ++moved;
+  }
+  ASSERT_LT(moved, records - 1);
+  EXPECT_GT(moved, 1000);
+  EXPECT_LT(store_.kept_quota().used_bytes(), start_.memory_bytes * 89 / 100);
+  EXPECT_EQ(move_to(records - 1, records % 2), Outcome::ok) << "that list exists";
+  expect_a_restart_to_keep_everything();
+}
+
 TEST_F(IndexMemory, CannotBeTradedForMoreThanItFrees) {
   const size_t records = fill_with_ascending_tags(64);
   for (const size_t padding : {4224, 2500, 2000}) {
