@@ -49,11 +49,27 @@ size_t bytes_max_of(const Engine& engine, const PageQuery& query) {
   return has_chosen_limit ? std::max(engine.item_bytes_max, page_bytes_max) : page_bytes_max;
 }
 
+std::string start_of_page(std::string_view field) {
+  return "{\"" + std::string(field) + "\":[";
+}
+
+// `text` is the start of a page, and its entries.
+LockedItem finish_page(const Engine& engine, const PageQuery& query, std::string& text,
+                       std::string_view resume_after) {
+  text += "],\"next\":";
+  if (resume_after.empty()) {
+    text += "null";
+  } else {
+    json::append_string(text, next_page_key(engine.rules, query, resume_after));
+  }
+  return answer_with(engine, query.rule, text += '}');
+}
+
 // Builds {"FIELD":[...],"next":...}. `append_entry(index, text)` may leave an entry out.
 LockedItem make_page(const Engine& engine, const PageQuery& query, const Slice& slice,
                      std::string_view field, auto append_entry) {
   const size_t bytes_max = bytes_max_of(engine, query);
-  std::string text = "{\"" + std::string(field) + "\":[";
+  std::string text = start_of_page(field);
   const size_t entries_start = text.size();
   std::string_view resume_after = slice.resume_after;
   for (size_t index = 0; index < slice.members.size(); ++index) {
@@ -69,27 +85,20 @@ LockedItem make_page(const Engine& engine, const PageQuery& query, const Slice& 
     }
   }
   text.resize(std::max(entries_start, text.size() - 1));  // This drops the last comma.
-
-  text += "],\"next\":";
-  if (resume_after.empty()) {
-    text += "null";
-  } else {
-    json::append_string(text, next_page_key(engine.rules, query, resume_after));
-  }
-  return answer_with(engine, query.rule, text += '}');
+  return finish_page(engine, query, text, resume_after);
 }
 
+// Nearly every slice fits in a page, so this first tries to append all of it at once.
 [[gnu::flatten]] LockedItem read_page_of_index(const IndexReader& reader, const PageQuery& query) {
+  const Engine& engine = reader.engine();
   const Slice ids = query.list.size() <= list_key_bytes_max ? reader.slice(query) : Slice();
-  const bool may_need_escapes = json::needs_escape(ids.members.joined());
-  return make_page(reader.engine(), query, ids, "ids", [&](size_t index, std::string& text) {
-    if (may_need_escapes) {
-      json::append_string(text, ids.members[index]);
-    } else {
-      text += '"';
-      text += ids.members[index];
-      text += '"';
-    }
+  std::string whole = start_of_page("ids");
+  json::append_strings(whole, ids.members);
+  if (whole.size() + page_end_bytes_max <= bytes_max_of(engine, query)) {
+    return finish_page(engine, query, whole, ids.resume_after);
+  }
+  return make_page(engine, query, ids, "ids", [&](size_t index, std::string& text) {
+    json::append_string(text, ids.members[index]);
   });
 }
 
