@@ -40,7 +40,9 @@ Item* Shard::find_stored(const Key& key, UnixTime now) {
 }
 
 void Shard::note_read(Item& item, UnixTime now) const {
-  policy_.on_read(item);
+  if (!item.kept) {
+    policy_.on_read(item);
+  }
   if (item.access.fetched && item.access.accessed_at == (now & AccessState::time_mask)) {
     return;  // A hot item's cache line stays clean.
   }

@@ -18,9 +18,6 @@ constexpr size_t blocks_per_shard_floor = 8;
 // Huge pages avoid most TLB misses, but would multiply the size of a nearly empty server.
 constexpr size_t data_blocks_before_huge_pages = 64;
 
-// A record is longer than most items, and a write reads the index keys at its end.
-constexpr size_t record_lines_prefetched = 6;
-
 size_t shard_count_for(const ShardSet::Config& config) {
   const size_t most =
       config.reclaiming.threads == 1 ? shards_for_one_thread : size_t{1} << shard_bits_max;
@@ -66,9 +63,7 @@ void ShardSet::remove_index_shard(Shard& shard) {
     shard_of(key).table().prefetch_slot(key.hash);
   }
   for (const Key& key : keys) {
-    const bool is_record = key.kind == KeyKind::record;
-    shard_of(key).table().prefetch_item(
-        key.hash, is_record ? record_lines_prefetched : Table::item_lines_prefetched);
+    shard_of(key).table().prefetch_item(key.hash);
   }
   for (const Key& key : keys) {
     shard_of(key).mutex().prefetch();

@@ -25,6 +25,8 @@ constexpr size_t count_to_merge = slots_per_page / 4;
 constexpr uint32_t items_per_walk_step = 256;
 
 constexpr size_t probes_prefetched_max = 16;
+// This many cache lines hold a small item. One more or one less is slower.
+constexpr size_t item_lines_prefetched = 3;
 
 size_t home_of(uint64_t hash) {
   return hash % slots_per_page;
@@ -54,8 +56,8 @@ uint32_t reverse_directory_bits(uint32_t number) {
   return reversed;
 }
 
-[[gnu::always_inline]] inline void prefetch_lines(const Item* item, size_t lines) {
-  for (size_t line = 0; line < lines; ++line) {
+[[gnu::always_inline]] inline void prefetch_lines(const Item* item) {
+  for (size_t line = 0; line < item_lines_prefetched; ++line) {
     __builtin_prefetch(reinterpret_cast<const char*>(item) + line * cache_line_bytes);
   }
 }
@@ -167,7 +169,7 @@ std::optional<uint32_t> Table::walk(uint32_t position, const ItemVisitor& visit)
   absl::InlinedVector<const Item*, size_t{2} * items_per_walk_step> chosen;
   for (const Slot slot : std::span(page.slots, page.count != 0 ? slots_per_page : 0)) {
     if ((hash_in(slot) & mask) == wanted && slot != 0) {
-      prefetch_lines(item_of(slot), item_lines_prefetched);
+      prefetch_lines(item_of(slot));
       chosen.push_back(item_of(slot));
     }
   }
@@ -184,7 +186,7 @@ void Table::prefetch_slot(uint64_t hash) const {
 
 // This races with writers by design, and the page may even have been reused. That is safe because
 // it reads only inside the pool, and uses what it reads only as the address of a prefetch.
-[[gnu::no_sanitize_thread]] void Table::prefetch_item(uint64_t hash, size_t lines) const {
+[[gnu::no_sanitize_thread]] void Table::prefetch_item(uint64_t hash) const {
   const volatile Slot* const slots = slots_of(hash);
   size_t at = home_of(hash);
   for (size_t probes = 0; probes < probes_prefetched_max; ++probes, at = after(at)) {
@@ -193,7 +195,7 @@ void Table::prefetch_slot(uint64_t hash) const {
       return;
     }
     if (may_hold(slot, hash)) {
-      prefetch_lines(item_of(slot), lines);
+      prefetch_lines(item_of(slot));
       return;
     }
   }

@@ -28,8 +28,6 @@ class Table {
   static constexpr size_t memory_bytes_max = (size_t{1} << address_bits) * chunk_alignment;
   // make_room() can prepare for at most this many inserts.
   static constexpr size_t inserts_max = 4096;
-  // This many cache lines hold a small item.
-  static constexpr size_t item_lines_prefetched = 3;
 
   // Takes its first page from the pool. A pool that is still unused hands out zeroed blocks, which
   // take no memory until they are written.
@@ -60,7 +58,7 @@ class Table {
 
   // These start loading the slot, and then the item, that find() will read. They need no lock.
   void prefetch_slot(uint64_t hash) const;
-  void prefetch_item(uint64_t hash, size_t lines = item_lines_prefetched) const;
+  void prefetch_item(uint64_t hash) const;
 
  private:
   using Slot = uint64_t;
