@@ -25,11 +25,10 @@ def accounts(this: Round) -> None:
     sign_ups = Measure("16 x 32: sign-ups/CPU s", goal=Goal(ratio_min=2.0), is_rate=True)
     logins = Measure("1 x 1: logins/s", goal=Goal(ratio_min=1.7), is_rate=True)
     with ExitStack() as running:
-        servers = {}
-        for name in this.alternate(SAEKIN, MEMCACHED):
-            flags = ["--rules", RULES] if name == SAEKIN else []
-            server = running.enter_context(this.rig.serve(name, ROOMY_MIB, *flags))
-            servers[server] = ["--by-rules"] if name == SAEKIN else []
+        servers = {
+            server: ["--by-rules"] if server.name == SAEKIN else []
+            for server in _serve_both(this, running)
+        }
         for server, way in servers.items():
             rate = server.operations_per_cpu_second("sign-up", "-n", USERS, *way)
             this.results.add(sign_ups, server.name, rate)
@@ -43,10 +42,7 @@ def accounts(this: Round) -> None:
 def records(this: Round) -> None:
     """Sends both servers the same sets. Only Saekin keeps a unique index and a list index."""
     with ExitStack() as running:
-        servers = []
-        for name in this.alternate(SAEKIN, MEMCACHED):
-            flags = ["--rules", RULES] if name == SAEKIN else []
-            servers.append(running.enter_context(this.rig.serve(name, ROOMY_MIB, *flags)))
+        servers = _serve_both(this, running)
         for kind, options in RECORD_SETS.items():
             title = f"16 x 32, records with two indexes, {kind}: sets/CPU s"
             load = f"records --keys {USERS} {options}".split()
@@ -96,6 +92,15 @@ def entries(this: Round) -> None:
         user_bytes = _bytes_per_user(this, f"{without_indexes}[[record.index]]{index}")
         measure = Measure(f"{kind} entry: resident bytes", 0, Goal(excess_max=bytes_max), None)
         this.results.add(measure, SAEKIN, user_bytes - record_bytes)
+
+
+def _serve_both(this: Round, running: ExitStack) -> list[Server]:
+    """Starts Saekin with the rules, and memcached."""
+    flags = {SAEKIN: ["--rules", str(RULES)], MEMCACHED: []}
+    return [
+        running.enter_context(this.rig.serve(name, ROOMY_MIB, *flags[name]))
+        for name in this.alternate(SAEKIN, MEMCACHED)
+    ]
 
 
 def _serve_with_rules(this: Round, running: ExitStack, rules: Path = RULES) -> Server:
