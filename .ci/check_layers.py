@@ -7,7 +7,11 @@ from pathlib import Path
 # Each folder may include its own headers, and those of the folders that are listed for it. It may
 # list only folders that come before it in this table, so there can be no cycle. A folder that is
 # not in the table belongs to the nearest one above it.
-STORE_API = "storage storage/base storage/engine storage/table"
+# A single header may be listed in place of its folder.
+STORE_API = (
+    "storage storage/base storage/engine/config.h storage/engine/document.h "
+    "storage/engine/operations.h storage/table/value_loan.h"
+)
 LAYERS = {
     "asio": "",
     "protocol": "",
@@ -70,7 +74,7 @@ def errors_in_table() -> list[str]:
         f"{__file__}: {folder} lists {other}, which does not come before it"
         for folder, allowed in LAYERS.items()
         for other in allowed.split()
-        if other not in order[: order.index(folder)]
+        if layer_of(other) not in order[: order.index(folder)]
     ]
 
 
@@ -85,7 +89,7 @@ def errors_in_file(path: str) -> list[str]:
         if match is None:
             continue
         header = match[1] or match[2]
-        if layer_of(header) not in allowed:
+        if header not in allowed and layer_of(header) not in allowed:
             errors.append(f"{path}:{number}: {layer}/ must not include {header}")
     return errors
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 
 #include <CLI/CLI.hpp>
 
@@ -21,6 +22,16 @@ SAEKIN_PASSWORD, or else is asked for.
 
 Exit codes: 0 success; 1 no such key; 2 a mistake in the command or a file;
 3 refused; 4 no connection or login; 5 an export that is not consistent.)";
+
+// Returns the command's parser, and the arguments that the parser must fill in.
+template <typename Arguments>
+std::pair<App&, Arguments&> add_command(App& parent, const char* name, const char* help,
+                                        Invocation& invocation) {
+  const auto arguments = std::make_shared<Arguments>();
+  App* const app = parent.add_subcommand(name, help);
+  app->callback([arguments, &invocation] { invocation.command = *arguments; });
+  return {*app, *arguments};
+}
 
 // The names of the options start with `start`, which is -- or --from-.
 void add_security_options(App& app, const std::string& start, client::Target& target,

@@ -1,18 +1,15 @@
-// Declares commands and options to CLI11. An argument reaches its target as it was typed, with none
+// Declares options to CLI11. An argument reaches its target as it was typed, with none
 // of the library's conversions.
 
 #pragma once
 
 #include <functional>
 #include <limits>
-#include <memory>
 #include <stdexcept>
 #include <string>
-#include <utility>
 
 #include <CLI/CLI.hpp>
 
-#include "cli/command_line.h"
 #include "cli/remote/collections.h"
 #include "storage/base/numbers.h"
 
@@ -54,16 +51,6 @@ CLI::Option* add_collection(App& app, auto& collection,
                             const std::string& help = "Use this collection") {
   return add_text(app, "-c,--collection", "SCOPE.NAME", help,
                   [&collection](const std::string& text) { collection = collection_named(text); });
-}
-
-// Returns the command's parser, and the arguments that the parser must fill in.
-template <typename Arguments>
-std::pair<App&, Arguments&> add_command(App& parent, const char* name, const char* help,
-                                        Invocation& invocation) {
-  const auto arguments = std::make_shared<Arguments>();
-  App* const app = parent.add_subcommand(name, help);
-  app->callback([arguments, &invocation] { invocation.command = *arguments; });
-  return {*app, *arguments};
 }
 
 }  // namespace saekin::cli

@@ -48,7 +48,7 @@ void serve(const Options& options) {
   }
 
   std::optional<PidFile> pid_file;  // It is removed only after the server has stopped.
-  replication::ClusterView cluster_view;
+  ClusterView cluster_view;
   std::optional<Server> server(std::in_place, options, credentials, cluster_view);
   if (!options.pid_file.empty()) {
     pid_file.emplace(options.pid_file);

@@ -34,10 +34,9 @@ storage::CollectionId random_collection_id() {
 // This is set if SIGHUP arrives before the event loop handles signals, as during a long load.
 volatile std::sig_atomic_t has_missed_reload = 0;
 
-replication::NodeAddress address_of(const ClusterOptions& cluster,
-                                    const std::deque<Listener>& listeners) {
-  replication::NodeAddress address{cluster.node, cluster.peer_advertise.host,
-                                   cluster.peer_advertise.port, cluster.advertised_host};
+NodeAddress address_of(const ClusterOptions& cluster, const std::deque<Listener>& listeners) {
+  NodeAddress address{cluster.node, cluster.peer_advertise.host, cluster.peer_advertise.port,
+                      cluster.advertised_host};
   for (const Listener& listener : listeners) {
     uint16_t& port = listener.uses_tls() ? address.tls_port : address.port;
     port = port != 0 ? port : listener.port();
@@ -52,7 +51,7 @@ void Server::defer_signals() {
   std::signal(SIGUSR1, SIG_IGN);
 }
 
-Server::Server(Options options, Credentials& credentials, replication::ClusterView& cluster_view)
+Server::Server(Options options, Credentials& credentials, ClusterView& cluster_view)
     : options_(std::move(options)),
       credentials_(credentials),
       cluster_view_(options_.cluster.is_enabled() ? &cluster_view : nullptr),

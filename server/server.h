@@ -32,7 +32,7 @@ class Server {
   static void defer_signals();
 
   // Loads the data and opens the ports. Only the node of a cluster uses `cluster_view`.
-  Server(Options options, Credentials& credentials, replication::ClusterView& cluster_view);
+  Server(Options options, Credentials& credentials, ClusterView& cluster_view);
 
   // The ports that the system has chosen are filled in.
   const Options& options() const { return options_; }
@@ -60,7 +60,7 @@ class Server {
 
   Options options_;
   Credentials& credentials_;
-  replication::ClusterView* const cluster_view_;  // This is null on a single node.
+  ClusterView* const cluster_view_;  // This is null on a single node.
   const StoreTime::Steady::time_point started_at_ = StoreTime::Steady::now();
   storage::Store store_;
   // These three exist with --data-dir, and the second only in a cluster.

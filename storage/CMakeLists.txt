@@ -12,6 +12,7 @@ add_library(saekin_storage STATIC
   engine/abandoned_sweep.cpp
   engine/apply.cpp
   engine/cascade.cpp
+  engine/clock_steps.cpp
   engine/collection_changes.cpp
   engine/commands.cpp
   engine/declared_keys.cpp
@@ -91,6 +92,7 @@ add_library(saekin_storage STATIC
   replica/replica.cpp
   schema/catalog.cpp
   schema/collections.cpp
+  schema/extraction.cpp
   schema/field_reader.cpp
   schema/field_text.cpp
   schema/hand_written.cpp
@@ -100,7 +102,7 @@ add_library(saekin_storage STATIC
   schema/page_options.cpp
   schema/page_query.cpp
   schema/permit.cpp
-  schema/rule_changes.cpp
+  schema/rule_comparison.cpp
   schema/rule_table.cpp
   schema/sort_keys.cpp
   schema/staging.cpp

@@ -5,11 +5,11 @@
 
 #include "storage/batch/batch.h"
 #include "storage/engine/abandoned_sweep.h"
+#include "storage/engine/clock_steps.h"
 #include "storage/engine/collection_changes.h"
 #include "storage/engine/commands.h"
 #include "storage/engine/declared_keys.h"
 #include "storage/engine/dropped_sweep.h"
-#include "storage/engine/leadership.h"
 #include "storage/engine/lookups.h"
 #include "storage/engine/prefetcher.h"
 #include "storage/engine/reads.h"
@@ -41,7 +41,9 @@ struct Store::Sweeps {
 };
 
 Store::Store(const StoreConfig& config)
-    : engine_(std::make_unique<Engine>(config)), sweeps_(std::make_unique<Sweeps>()) {}
+    : engine_(std::make_unique<Engine>(config, remove_expired)),
+      rule_changer_(std::make_unique<RuleChanger>(*engine_)),
+      sweeps_(std::make_unique<Sweeps>()) {}
 
 Store::~Store() = default;
 
@@ -186,19 +188,19 @@ bool Store::has_applied_rules() const {
 }
 
 std::optional<uint64_t> Store::change_rules(RuleChange change) {
-  return engine_->rule_changer->request(std::move(change));
+  return rule_changer_->request(std::move(change));
 }
 
 RuleChangeStatus Store::rule_change_status() const {
-  return engine_->rule_changer->status();
+  return rule_changer_->status();
 }
 
 bool Store::is_changing_rules() const {
-  return engine_->rule_changer->is_adopting() || engine_->rule_changer->is_building();
+  return rule_changer_->is_adopting() || rule_changer_->is_building();
 }
 
 bool Store::continue_rule_change() {
-  return engine_->rule_changer->step();
+  return rule_changer_->step();
 }
 
 std::shared_ptr<const Collections> Store::collections() {

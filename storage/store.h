@@ -24,6 +24,7 @@
 namespace saekin::storage {
 
 struct Engine;
+class RuleChanger;
 
 // The items, the rules, and every operation on them. Any thread may call any member, and each
 // operation is atomic. A change that fails or throws has changed nothing, unless its comment says
@@ -100,7 +101,7 @@ class Store {
   // Queues a change and returns its id. Returns nothing while an earlier one is being built.
   std::optional<uint64_t> change_rules(RuleChange change);
   RuleChangeStatus rule_change_status() const;
-  // On a follower, this is true while it builds rules that its leader has changed.
+  // Whether this node is building new rules: its own, or on a follower those of its leader.
   bool is_changing_rules() const;
   // Takes one short step of a change of the rules. Returns false if there is nothing to do for now.
   // The caller must not hold rules_lock().
@@ -148,8 +149,9 @@ class Store {
   // Returns the statistics of each rule, including those that are not in effect.
   std::deque<RuleTally>& tallies();
 
-  // A DataFolder loads and journals the store through this.
+  // Only storage/recovery/ and storage/replica/ may use these two. Other code only passes them on.
   Engine& engine() { return *engine_; }
+  RuleChanger& rule_changer() { return *rule_changer_; }
 
  private:
   void remove_outdated(const Key& key, const Write& request);
@@ -157,6 +159,7 @@ class Store {
   struct Sweeps;
 
   const std::unique_ptr<Engine> engine_;
+  const std::unique_ptr<RuleChanger> rule_changer_;
   const std::unique_ptr<Sweeps> sweeps_;
 };
 

@@ -1,4 +1,3 @@
-#include <charconv>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -22,12 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_name_of_data_file(const std::string& name) {
-  using storage::FileName;
-  uint64_t generation = 0;
-  std::from_chars(name.data(), name.data() + name.size(), generation);
-  return name == storage::manifest_name ||
-         name == FileName{generation, FileName::Kind::journal}.text() ||
-         name == FileName{generation, FileName::Kind::snapshot}.text();
+  const std::optional<storage::FileName> parsed = storage::FileName::parse(name);
+  return name == storage::manifest_name || (parsed && !parsed->is_partial);
 }
 
 void download_data_folder(const client::Target& target, const fs::path& folder) {

@@ -13,7 +13,7 @@ struct Context {
   Server server;
   bool is_in_prompt = false;
 
-  // Throws a Failure if the path is standard input, and that holds the commands.
+  // Throws a Failure if the path is "-" at the prompt, where standard input holds the commands.
   void require_readable(const std::string& path) const {
     if (is_in_prompt && path == "-") {
       throw Failure(ExitCode::mistake, "at the prompt, give the value or the name of a file");

@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "cli/remote/documents.h"
-#include "storage/schema/index_keys.h"
+#include "storage/schema/extraction.h"
 
 namespace saekin::cli {
 namespace {
@@ -36,7 +36,7 @@ void LoadPlan::add(Item& item) {
   if (const std::optional<std::string> fault = fault_in(item, key)) {
     return tally.refuse(item, *fault);
   }
-  // The rules keep a declared key, in whatever dialect it is written.
+  // A declared key is always a kept item, so it does not need Couchbase's dialect.
   item.is_kept &= !key.is_declared();
   if (!item.collection.empty()) {
     collections.try_emplace(item.collection);

@@ -47,7 +47,7 @@ bool StageWriter::tally_success(const Item& item, const Frame& reply) {
     ++plan_.tally.stored;
     return true;
   }
-  // A sequence refuses only to go back.
+  // A sequence refuses a write only if it is past that value already.
   const bool is_sequence_ahead =
       may_be_conflict(reply) &&
       rules_.route(item.collection, item.key).kind == storage::KeyKind::sequence;

@@ -1,11 +1,11 @@
 #include "cli/remote/text_replies.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "cli/local/failure.h"
 #include "protocol/text/key_spelling.h"
 #include "storage/base/numbers.h"
+#include "storage/schema/field_text.h"
 
 namespace saekin::cli {
 
@@ -79,17 +79,7 @@ std::string percent_encoded(std::string_view text) {
 }
 
 std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    constexpr size_t escape_bytes = 3;
-    const char* const start = text.data();
-    uint8_t byte = 0;
-    const bool is_escape = text.size() >= escape_bytes && *start == '%' &&
-                           std::from_chars(start + 1, start + 3, byte, 16).ptr == start + 3;
-    decoded += is_escape ? static_cast<char>(byte) : *start;
-    text.remove_prefix(is_escape ? escape_bytes : 1);
-  }
-  return decoded;
+  return storage::percent_decode(text).value_or(std::string(text));
 }
 
 }  // namespace saekin::cli

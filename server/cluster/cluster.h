@@ -38,10 +38,10 @@ class Cluster final : replication::Host {
     Persistence& persistence;
     MembershipFile& membership_file;
     StoreTime& time;
-    replication::ClusterView& view;
+    ClusterView& view;
     Gauges& gauges;
     std::deque<Worker>& workers;
-    replication::NodeAddress address;
+    NodeAddress address;
     // These two are called on the cluster's thread.
     std::function<void(bool is_ready)> on_readiness;
     std::function<void(const ClusterEnding&)> on_end;
@@ -57,7 +57,7 @@ class Cluster final : replication::Host {
   void leave();
 
  private:
-  replication::Time now() override { return replication::boot_time(); }
+  replication::Time now() override { return boot_time(); }
   uint64_t random() override;
   void save(const replication::Membership& membership) override;
   bool is_stuck_for(replication::Time duration) override;

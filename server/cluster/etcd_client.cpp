@@ -115,7 +115,7 @@ void EtcdClient::update(const std::function<void(replication::State&)>& change) 
   throw std::runtime_error("the cluster's state keeps changing; try again");
 }
 
-void EtcdClient::register_node(const replication::NodeAddress& address) {
+void EtcdClient::register_node(const NodeAddress& address) {
   call("kv/put", {{"key", in_base64(prefix_ + "nodes/" + address.node)},
                   {"value", in_base64(encode_address(address))}});
 }

@@ -8,9 +8,9 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "server/durability/cluster_view.h"
 #include "server/network/http_client.h"
 #include "server/replication/state.h"
-#include "server/replication/view.h"
 #include "server/setup/options.h"
 
 namespace saekin::server {
@@ -22,7 +22,7 @@ class EtcdClient {
  public:
   struct Contents {
     std::optional<replication::State> state;
-    std::vector<replication::NodeAddress> nodes;  // These are sorted by name.
+    std::vector<NodeAddress> nodes;  // These are sorted by name.
     bool was_swapped = false;
   };
 
@@ -35,7 +35,7 @@ class EtcdClient {
                             const replication::State& next);
   // Reads the state, lets `change` edit it, and swaps it. It tries again if the state has changed.
   void update(const std::function<void(replication::State&)>& change);
-  void register_node(const replication::NodeAddress& address);
+  void register_node(const NodeAddress& address);
 
  private:
   nlohmann::json range_of_keys() const;

@@ -10,8 +10,8 @@ namespace saekin::server {
 
 using replication::EtcdAnswer;
 
-EtcdPort::EtcdPort(asio::io_context& io, const ClusterOptions& options,
-                   replication::NodeAddress own_address, uint64_t cluster_id, OnAnswer on_answer)
+EtcdPort::EtcdPort(asio::io_context& io, const ClusterOptions& options, NodeAddress own_address,
+                   uint64_t cluster_id, OnAnswer on_answer)
     : io_(io),
       own_address_(std::move(own_address)),
       cluster_id_(cluster_id),

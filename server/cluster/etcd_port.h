@@ -19,15 +19,15 @@ class EtcdPort final : public replication::Etcd {
   using OnAnswer = std::function<void(const replication::EtcdAnswer&)>;
 
   // `on_answer` runs on `io`. `cluster_id` is the data folder's, or 0.
-  EtcdPort(asio::io_context& io, const ClusterOptions& options,
-           replication::NodeAddress own_address, uint64_t cluster_id, OnAnswer on_answer);
+  EtcdPort(asio::io_context& io, const ClusterOptions& options, NodeAddress own_address,
+           uint64_t cluster_id, OnAnswer on_answer);
 
   void read() override;
   void swap(const std::optional<replication::State>& expected,
             const replication::State& next) override;
 
   // Returns the addresses in the last answer. Call it on `io`.
-  const std::vector<replication::NodeAddress>& nodes() const { return nodes_; }
+  const std::vector<NodeAddress>& nodes() const { return nodes_; }
 
  private:
   void ask(std::function<replication::EtcdAnswer()> request);
@@ -36,10 +36,10 @@ class EtcdPort final : public replication::Etcd {
   void register_if_needed(const EtcdClient::Contents& contents);
 
   asio::io_context& io_;
-  const replication::NodeAddress own_address_;
+  const NodeAddress own_address_;
   const uint64_t cluster_id_;
   const OnAnswer on_answer_;
-  std::vector<replication::NodeAddress> nodes_;
+  std::vector<NodeAddress> nodes_;
 
   // Only the pool's thread uses these.
   EtcdClient client_;

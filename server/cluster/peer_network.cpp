@@ -13,8 +13,6 @@
 namespace saekin::server {
 namespace {
 
-using replication::boot_time;
-
 constexpr std::chrono::seconds time_to_greet{5};
 constexpr std::chrono::seconds time_between_warnings{10};
 
@@ -38,7 +36,7 @@ PeerNetwork::~PeerNetwork() {
 
 PeerNetwork::LinkId PeerNetwork::connect(const std::string& node) {
   const auto [id, entry] = add_link();
-  const auto address = std::ranges::find(etcd_.nodes(), node, &replication::NodeAddress::node);
+  const auto address = std::ranges::find(etcd_.nodes(), node, &NodeAddress::node);
   if (address == etcd_.nodes().end()) {
     asio::post(io_, [this, id = id] { fail(id, ""); });
   } else {
@@ -86,12 +84,12 @@ void PeerNetwork::tick() {
   pump();
 }
 
-std::optional<replication::NodeAddress> PeerNetwork::address_of(LinkId id) const {
+std::optional<NodeAddress> PeerNetwork::address_of(LinkId id) const {
   const auto found = links_.find(id);
   if (found == links_.end()) {
     return std::nullopt;
   }
-  replication::NodeAddress address = found->second.address;
+  NodeAddress address = found->second.address;
   address.peer_host = found->second.link->remote_ip();
   return address;
 }

@@ -43,14 +43,14 @@ class PeerNetwork final : public replication::Network {
   void pump();
   void tick();
   // Returns the node at the other end of a link that connect() has made, with a numeric host.
-  std::optional<replication::NodeAddress> address_of(LinkId id) const;
+  std::optional<NodeAddress> address_of(LinkId id) const;
   // Call this while handling a message of the link.
   Transport release(LinkId id);
 
  private:
   struct Entry {
     std::shared_ptr<PeerLink> link;
-    replication::NodeAddress address;
+    NodeAddress address;
     std::optional<replication::Time> greeting_due_at{};
   };
 

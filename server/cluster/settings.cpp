@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "server/cluster/etcd_client.h"
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 
 namespace saekin::server {
 namespace {

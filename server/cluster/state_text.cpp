@@ -21,7 +21,7 @@ uint64_t id_in(const json& text) {
   return std::stoull(text.get<std::string>(), nullptr, 16);
 }
 
-uint64_t number_in(const json& number, uint64_t min, uint64_t max) {
+uint64_t number_in_range(const json& number, uint64_t min, uint64_t max) {
   if (!number.is_number_unsigned() || number < min || number > max) {
     throw std::out_of_range("a number is out of range");
   }
@@ -29,7 +29,7 @@ uint64_t number_in(const json& number, uint64_t min, uint64_t max) {
 }
 
 uint16_t port_in(const json& number) {
-  return static_cast<uint16_t>(number_in(number, 0, UINT16_MAX));
+  return static_cast<uint16_t>(number_in_range(number, 0, UINT16_MAX));
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ std::string encode_state(const replication::State& state) {
       .dump();
 }
 
-std::string encode_address(const replication::NodeAddress& address) {
+std::string encode_address(const NodeAddress& address) {
   return json{{"peer_host", address.peer_host},
               {"peer_port", address.peer_port},
               {"client_host", address.client_host},
@@ -68,16 +68,16 @@ replication::State decode_state(const std::string& text) {
     const json stored = json::parse(text);
     replication::State state{
         .cluster_id = id_in(stored.at("cluster_id")),
-        .version = number_in(stored.at("version"), 1, INT64_MAX),
-        .term = static_cast<storage::Term>(number_in(stored.at("term"), 1, UINT32_MAX - 1)),
+        .version = number_in_range(stored.at("version"), 1, INT64_MAX),
+        .term = static_cast<storage::Term>(number_in_range(stored.at("term"), 1, UINT32_MAX - 1)),
         .leader = parse_cluster_name(stored.at("leader").get<std::string>()),
-        .min_copies = number_in(stored.at("min_copies"), 1, replication::nodes_max),
-        .timeout = milliseconds(number_in(stored.at("timeout_ms"), 500, 60'000)),
+        .min_copies = number_in_range(stored.at("min_copies"), 1, replication::nodes_max),
+        .timeout = milliseconds(number_in_range(stored.at("timeout_ms"), 500, 60'000)),
         .format = stored.at("format").get<uint32_t>(),
         .settings = {id_in(stored.at("rules")), stored.at("item_size_max").get<uint64_t>(),
                      stored.at("evicts").get<bool>()},
         .settings_term =
-            static_cast<storage::Term>(number_in(stored.at("settings_term"), 0, UINT32_MAX)),
+            static_cast<storage::Term>(number_in_range(stored.at("settings_term"), 0, UINT32_MAX)),
         .stored_text = text};
     for (const json& member : stored.at("in_sync")) {
       state.in_sync.push_back(
@@ -89,16 +89,15 @@ replication::State decode_state(const std::string& text) {
   }
 }
 
-std::optional<replication::NodeAddress> decode_address(const std::string& node,
-                                                       const std::string& text) {
+std::optional<NodeAddress> decode_address(const std::string& node, const std::string& text) {
   try {
     const json stored = json::parse(text);
-    return replication::NodeAddress{.node = parse_cluster_name(node),
-                                    .peer_host = stored.at("peer_host").get<std::string>(),
-                                    .peer_port = port_in(stored.at("peer_port")),
-                                    .client_host = stored.at("client_host").get<std::string>(),
-                                    .port = port_in(stored.at("port")),
-                                    .tls_port = port_in(stored.at("tls_port"))};
+    return NodeAddress{.node = parse_cluster_name(node),
+                       .peer_host = stored.at("peer_host").get<std::string>(),
+                       .peer_port = port_in(stored.at("peer_port")),
+                       .client_host = stored.at("client_host").get<std::string>(),
+                       .port = port_in(stored.at("port")),
+                       .tls_port = port_in(stored.at("tls_port"))};
   } catch (const std::exception&) {
     return std::nullopt;
   }

@@ -6,18 +6,17 @@
 #include <optional>
 #include <string>
 
+#include "server/durability/cluster_view.h"
 #include "server/replication/state.h"
-#include "server/replication/view.h"
 
 namespace saekin::server {
 
 std::string encode_state(const replication::State& state);
-std::string encode_address(const replication::NodeAddress& address);
+std::string encode_address(const NodeAddress& address);
 
 // Throws std::runtime_error if the text is malformed or out of range.
 replication::State decode_state(const std::string& text);
 // A malformed address counts as absent, and its node then registers again.
-std::optional<replication::NodeAddress> decode_address(const std::string& node,
-                                                       const std::string& text);
+std::optional<NodeAddress> decode_address(const std::string& node, const std::string& text);
 
 }  // namespace saekin::server

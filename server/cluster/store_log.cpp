@@ -18,14 +18,14 @@ storage::FrameRun run_of(const replication::Frames& frames) {
 }  // namespace
 
 StoreLog::StoreLog(Persistence& persistence, storage::Store& store, StoreTime& time,
-                   replication::ClusterView& view, Reload reload)
+                   ClusterView& view, Reload reload)
     : persistence_(persistence),
       data_(persistence.data()),
       store_(store),
       time_(time),
       view_(view),
       reload_(std::move(reload)),
-      replica_(data_, store.engine()) {}
+      replica_(data_, store.engine(), store.rule_changer()) {}
 
 StoreLog::Progress StoreLog::progress() {
   const storage::Journal& journal = data_.journal();

@@ -19,8 +19,8 @@ class StoreLog final : public replication::Log {
   // Asks for the folder to be loaded again, after it has been cut at the position if there is one.
   using Reload = std::function<void(std::optional<Position> cut_at)>;
 
-  StoreLog(Persistence& persistence, storage::Store& store, StoreTime& time,
-           replication::ClusterView& view, Reload reload);
+  StoreLog(Persistence& persistence, storage::Store& store, StoreTime& time, ClusterView& view,
+           Reload reload);
 
   Progress progress() override;
   Summary summary() override;
@@ -42,7 +42,7 @@ class StoreLog final : public replication::Log {
   storage::DataFolder& data_;
   storage::Store& store_;
   StoreTime& time_;
-  replication::ClusterView& view_;
+  ClusterView& view_;
   const Reload reload_;
   storage::Replica replica_;
   std::optional<storage::FullCopy> copy_;

@@ -8,7 +8,6 @@
 namespace saekin::server {
 namespace {
 
-using replication::boot_time;
 using storage::FrameCursor;
 
 constexpr std::chrono::minutes time_to_load_a_copy{10};

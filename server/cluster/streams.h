@@ -46,7 +46,8 @@ class Streams {
     replication::Time clock_sent_at{};
   };
 
-  // A node loads its copy before it comes back for the journal that has grown since.
+  // Keeps a journal from being deleted while a node loads its full copy. The node will need that
+  // journal next.
   struct Pin {
     uint64_t generation;
     replication::Time until;

@@ -19,11 +19,11 @@ struct Services {
   Credentials& credentials;
   Bucket& bucket;
   RuleRequests& rule_requests;
-  Persistence* persistence = nullptr;           // This is null without a data folder.
-  replication::ClusterView* cluster = nullptr;  // This is null on a single node.
+  Persistence* persistence = nullptr;  // This is null without a data folder.
+  ClusterView* cluster = nullptr;      // This is null on a single node.
 };
 
-// Everything that the requests of one thread can reach. They reach the store only through the
+// Everything that the requests of one thread can reach. They reach the items only through the
 // executor.
 struct Context : Services {
   Context(const Services& services, storage::Store& store)

@@ -5,8 +5,9 @@
 #include <mutex>
 #include <utility>
 
+#include "server/durability/cluster_view.h"
 #include "server/replication/ports.h"
-#include "server/replication/view.h"
+#include "storage/base/atomics.h"
 
 namespace saekin::server {
 
@@ -28,11 +29,11 @@ class CommitGate {
   // The clock is read here, after the requests have run.
   bool admits(Position commit_through, Position wrote_through) const {
     return commit_through <= committed_ && wrote_through <= allowance_ &&
-           replication::boot_time() < lease_end_.load();
+           boot_time() < lease_end_.load();
   }
   // Returns whether more replies may be admitted than before.
   bool rely_on(const replication::Guarantees& next) {
-    const bool had_no_lease = lease_end_.exchange(next.lease_end) <= replication::boot_time();
+    const bool had_no_lease = lease_end_.exchange(next.lease_end) <= boot_time();
     const bool allows_more = allowance_.exchange(next.allowance) < next.allowance;
     const bool has_synced_more = synced_.exchange(next.synced) < next.synced;
     const bool has_committed_more = committed_.exchange(next.committed) < next.committed;
@@ -44,11 +45,7 @@ class CommitGate {
   void set_settled(Position position) { settled_ = position; }
 
   Position take_sync_wanted() { return sync_wanted_.exchange(0); }
-  void want_sync(Position position) {
-    Position wanted = sync_wanted_;
-    while (wanted < position && !sync_wanted_.compare_exchange_weak(wanted, position)) {
-    }
-  }
+  void want_sync(Position position) { storage::raise_to(sync_wanted_, position); }
 
   // Tells the cluster's thread that the journal has been written or synced. Any number of calls
   // reach the listener once, until it has called take_notice().

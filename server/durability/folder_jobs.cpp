@@ -20,13 +20,12 @@ namespace {
 void check_against_rules(storage::Verification& verification, const Options& options) {
   storage::Store store({.memory_bytes = options.memory_bytes,
                         .memory_bytes_ceiling = options.memory_bytes_ceiling,
+                        .item_bytes_max = options.item_bytes_max,
                         .evict = options.evict,
+                        .threads = options.threads,
                         .start_time = std::chrono::system_clock::now(),
                         .rules = options.rules});
-  if (storage::has_newer_rules(verification, store.engine(), options.may_drop_rules)) {
-    store.engine().reset_rules(*verification.catalog);
-  }
-  storage::load_folder(verification, options.data_dir, store.engine(), options.may_drop_rules, {});
+  storage::try_to_load(verification, options.data_dir, store.engine(), options.may_drop_rules);
 }
 
 }  // namespace

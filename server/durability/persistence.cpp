@@ -46,12 +46,12 @@ void Persistence::close() {
 
 std::chrono::nanoseconds Persistence::sync_time() const {
   const replication::Time began_at = sync_began_at_;
-  return began_at != replication::Time() ? replication::boot_time() - began_at : began_at;
+  return began_at != replication::Time() ? boot_time() - began_at : began_at;
 }
 
 void Persistence::sync_when_woken(const std::stop_token& stop) {
   while (sync_wakeup_.wait(stop)) {
-    sync_began_at_ = replication::boot_time();
+    sync_began_at_ = boot_time();
     or_exit([&] { data_.journal().sync(); });
     sync_began_at_ = replication::Time();
     gate_.on_synced();

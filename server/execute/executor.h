@@ -18,10 +18,10 @@
 
 namespace saekin::server {
 
-// The only way from a dialect to the store. Each thread has one. For every operation it checks
-// the client's rights, counts the statistics, charges the turn's budget, and notes what the reply
-// must wait for. storage/store.h says what the operations do. They need a principal that is
-// admitted.
+// The way from a dialect to the items. Each thread has one. It checks the client's rights for each
+// key, counts the statistics, charges the turn's budget, and notes what the reply must wait for.
+// storage/store.h says what the operations do. They need a principal that is admitted. Call
+// may_administer() before walk(), change_collections() or set_memory_bytes().
 class Executor {
  public:
   // The range in which the memory limit can be set.

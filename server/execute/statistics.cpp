@@ -72,9 +72,9 @@ void add_disk_stats(Persistence& persistence, std::vector<Stat>& stats) {
                             });
 }
 
-void add_cluster_stats(const replication::ClusterView& cluster, std::vector<Stat>& stats) {
+void add_cluster_stats(const ClusterView& cluster, std::vector<Stat>& stats) {
   constexpr std::array role_names{"follower", "candidate", "leader"};
-  const replication::ClusterView::Facts facts = cluster.facts();
+  const ClusterView::Facts facts = cluster.facts();
   const auto seconds = [](replication::Time time) {
     return fmt::format("{:.6f}", std::chrono::duration<double>(time).count());
   };
@@ -295,9 +295,9 @@ std::vector<Stat> Statistics::members() const {
   if (cluster_ == nullptr) {
     return {};
   }
-  const replication::ClusterView::Facts facts = cluster_->facts();
+  const ClusterView::Facts facts = cluster_->facts();
   std::vector<Stat> stats;
-  for (const replication::NodeAddress& address : facts.nodes) {
+  for (const NodeAddress& address : facts.nodes) {
     const std::string& node = address.node;
     const auto in_sync = std::ranges::count(facts.state.in_sync, node, &replication::Member::node);
     stats.push_back(

@@ -12,12 +12,12 @@
 #include <string_view>
 #include <vector>
 
+#include "server/durability/cluster_view.h"
 #include "server/execute/counters.h"
 #include "server/execute/hot_keys.h"
 #include "server/execute/large_keys.h"
 #include "server/execute/latency.h"
 #include "server/execute/slow_log.h"
-#include "server/replication/view.h"
 #include "server/setup/options.h"
 #include "storage/store.h"
 
@@ -44,7 +44,7 @@ struct Gauges {
 class Statistics {
  public:
   Statistics(const Options& options, storage::Store& store, Persistence* persistence = nullptr,
-             const replication::ClusterView* cluster = nullptr)
+             const ClusterView* cluster = nullptr)
       : options_(options), store_(store), persistence_(persistence), cluster_(cluster) {}
 
   // These two return the counters for one more thread. They live as long as this object.
@@ -84,7 +84,7 @@ class Statistics {
   const Options& options_;
   storage::Store& store_;
   Persistence* const persistence_;
-  const replication::ClusterView* const cluster_;
+  const ClusterView* const cluster_;
   const std::chrono::steady_clock::time_point started_at_ = std::chrono::steady_clock::now();
   Gauges gauges_;
   SlowLog slow_log_;

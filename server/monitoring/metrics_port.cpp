@@ -31,7 +31,7 @@ prometheus::Summary& add_summary(prometheus::Registry& registry, const std::stri
 
 MetricsPort::MetricsPort(const std::set<asio::ip::address>& hosts, const MetricsOptions& options,
                          const Credentials& credentials, Statistics& statistics,
-                         const replication::ClusterView* cluster)
+                         const ClusterView* cluster)
     : requires_login_(options.requires_login),
       credentials_(credentials),
       cluster_(cluster),

@@ -19,8 +19,7 @@ class MetricsPort {
  public:
   // Throws std::runtime_error if it cannot listen.
   MetricsPort(const std::set<asio::ip::address>& hosts, const MetricsOptions& options,
-              const Credentials& credentials, Statistics& statistics,
-              const replication::ClusterView* cluster);
+              const Credentials& credentials, Statistics& statistics, const ClusterView* cluster);
 
  private:
   protocol::http::Response answer(const protocol::http::Request& request);
@@ -29,7 +28,7 @@ class MetricsPort {
 
   const bool requires_login_;
   const Credentials& credentials_;
-  const replication::ClusterView* const cluster_;  // This is null on a single node.
+  const ClusterView* const cluster_;  // This is null on a single node.
   const Metrics metrics_;
   Counters& counters_;
 

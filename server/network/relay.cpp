@@ -86,7 +86,7 @@ bool Relay::opens_with_hello() const {
 
 void Relay::route() {
   const Options& options = workspace_.context.options;
-  const replication::ClusterView::Facts facts = workspace_.context.cluster->facts();
+  const ClusterView::Facts facts = workspace_.context.cluster->facts();
   const bool has_state = facts.state.version != 0;
   const bool gets_map = opens_with_hello() && !options.advertised_port && has_state;
   if (gets_map || workspace_.gate->cluster()->is_open()) {
@@ -125,7 +125,7 @@ void Relay::become_connection(bool gets_map) {
   connection->start(requests_.unsent.view());
 }
 
-void Relay::ask_leader(const replication::ClusterView::Facts& facts) {
+void Relay::ask_leader(const ClusterView::Facts& facts) {
   const std::weak_ptr<Relay> weak = weak_from_this();
   const auto on_message = [weak, term = facts.upstream_term](const replication::Message& message) {
     if (const auto self = weak.lock()) {

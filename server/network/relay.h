@@ -47,7 +47,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
   void route();
   void route_again();
   void become_connection(bool gets_map);
-  void ask_leader(const replication::ClusterView::Facts& facts);
+  void ask_leader(const ClusterView::Facts& facts);
   void on_answer(const replication::Message& message, storage::Term term);
   void pump(Flow& flow);
   void pump_when(Transport& transport, IoStatus status, Flow& flow);

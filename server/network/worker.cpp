@@ -56,7 +56,7 @@ void Worker::assign(const AcceptedSocket& accepted) {
 
 void Worker::tick() {
   replication::Time none{};
-  ticked_at_.compare_exchange_strong(none, replication::boot_time());
+  ticked_at_.compare_exchange_strong(none, boot_time());
   asio::post(io_, [this] {
     ticked_at_ = replication::Time();
     check_timeouts();
@@ -118,7 +118,7 @@ void Worker::await_turn() {
 
 replication::Time Worker::silence() const {
   const replication::Time ticked_at = ticked_at_;
-  return ticked_at != replication::Time() ? replication::boot_time() - ticked_at : ticked_at;
+  return ticked_at != replication::Time() ? boot_time() - ticked_at : ticked_at;
 }
 
 void Worker::run() {

@@ -74,7 +74,7 @@ void Election::on_message(const Message& message) {
   if (report == nullptr || report->node != asked.node) {
     return abandon_survey();
   }
-  // A node without its token counts as empty.
+  // A node with another token has lost its data folder, so its log counts as empty.
   if (report->token == asked.token) {
     const auto own = std::tuple(self_.log.summary().last_term(), self_.log.progress().written);
     const bool is_ahead = std::tuple(report->last_term, report->end) > own &&

@@ -283,7 +283,8 @@ void Leader::update_guarantees() {
   }
 }
 
-// Writers may add half as much as a joiner has caught up.
+// Limits the writers while a joiner is far behind. They may add one byte for every two that it
+// receives.
 Position Leader::allowance() const {
   Position lowest = Guarantees().allowance;
   const uint64_t lag_max = self_.config.catching_up_lag_max;

@@ -21,7 +21,7 @@ struct Peer {
   Ack expected{};
   Time expected_at{};
 
-  // The stream began at this position, when the leader's journal ended at the other.
+  // The stream began at `stream_start`. The leader's journal then ended at `leader_end_at_start`.
   Position stream_start = 0;
   Position leader_end_at_start = 0;
 

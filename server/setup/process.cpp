@@ -9,9 +9,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <stdexcept>
 #include <system_error>
+
+#include "storage/base/numbers.h"
 
 namespace saekin::server {
 namespace {
@@ -24,17 +25,14 @@ struct UserIds {
 // In a container, a user id often has no passwd entry. The group id is then the same as the user
 // id.
 UserIds find_user(const std::string& user) {
-  uid_t id = 0;
-  const char* const end = user.data() + user.size();
-  const auto [rest, error] = std::from_chars(user.data(), end, id);
-  const bool is_id = error == std::errc{} && rest == end;
-  if (const passwd* const entry = is_id ? getpwuid(id) : getpwnam(user.c_str())) {
+  const std::optional<uid_t> id = storage::number_in<uid_t>(user);
+  if (const passwd* const entry = id ? getpwuid(*id) : getpwnam(user.c_str())) {
     return {entry->pw_uid, entry->pw_gid};
   }
-  if (!is_id) {
+  if (!id) {
     throw std::runtime_error("-u,--user: there is no user '" + user + "'");
   }
-  return {id, id};
+  return {*id, *id};
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "storage/engine/engine.h"
 #include "storage/engine/operations.h"
-#include "storage/schema/index_keys.h"
+#include "storage/schema/extraction.h"
 #include "storage/schema/permit.h"
 
 namespace saekin::storage {

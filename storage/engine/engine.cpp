@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <cassert>
 
-#include "storage/engine/removal.h"
-#include "storage/engine/rule_changer.h"
-
 namespace saekin::storage {
 namespace {
 
 static_assert(memory_bytes_max == Table::memory_bytes_max);
 
-ShardSet::Config shards_config(const StoreConfig& config, Engine& engine) {
-  const auto remove = [&engine](std::vector<KeyName>& keys) { remove_expired(engine, keys); };
+ShardSet::Config shards_config(const StoreConfig& config, Engine& engine,
+                               Engine::RemoveExpired remove_expired) {
+  const auto remove = [&engine, remove_expired](std::vector<KeyName>& keys) {
+    remove_expired(engine, keys);
+  };
   return {.memory_bytes = config.memory_bytes,
           .memory_bytes_ceiling = engine.memory_bytes_ceiling,
           .hash_seed = config.hash_seed,
@@ -56,7 +56,7 @@ void free_rule(Engine& engine, size_t number) {
 
 }  // namespace
 
-Engine::Engine(const StoreConfig& config)
+Engine::Engine(const StoreConfig& config, RemoveExpired remove_expired)
     : item_bytes_max(config.item_bytes_max),
       memory_bytes_ceiling(std::max(config.memory_bytes, config.memory_bytes_ceiling)),
       evicts(config.evict),
@@ -65,16 +65,13 @@ Engine::Engine(const StoreConfig& config)
       reporter(config.reporter),
       clock(config.start_time),
       rules({}, hash_seed),
-      shards(shards_config(config, *this), clock),
-      rule_changer(std::make_unique<RuleChanger>(*this)),
+      shards(shards_config(config, *this, remove_expired), clock),
       holds(rules, shards.pool(), shards.quota()),
       configured_collections(config.collections),
       collections(std::make_shared<Collections>(config.next_collection_id)),
       memory_bytes(config.memory_bytes) {
   reset_rules(config.rules);
 }
-
-Engine::~Engine() = default;
 
 void Engine::install(RuleTable next) {
   const std::lock_guard lock(control_mutex);

@@ -29,8 +29,6 @@ namespace saekin::storage {
 // count nanoseconds, and the known value can be a few seconds behind.
 inline constexpr uint64_t cas_margin = uint64_t{10} * 1'000'000'000;
 
-class RuleChanger;
-
 // The data that one rule maintains.
 struct RuleData {
   std::unique_ptr<UniqueIndex> unique;  // A unique index has this, and so does a total.
@@ -47,8 +45,10 @@ struct RuleData {
 // Locks are taken in this order: rules_lock, control_mutex, shards by their index, indexes by their
 // rule's number, the holds, and last the journal's buffer.
 struct Engine {
-  explicit Engine(const StoreConfig& config);
-  ~Engine();
+  // It removes the expired kept items that the search for memory finds. That takes a Transaction.
+  using RemoveExpired = void (*)(Engine& engine, std::vector<KeyName>& keys);
+
+  Engine(const StoreConfig& config, RemoveExpired remove_expired);
 
   // Puts the rules into effect, makes their new indexes and frees their vacant ones. The table must
   // have been made from the present one, rules_lock must be held alone, and each new unique index
@@ -100,7 +100,6 @@ struct Engine {
   // The rules, the lengths of those two and this pointer change only while the lock is held alone.
   std::unique_ptr<Proposal> proposal;
   RulesLock rules_lock;
-  const std::unique_ptr<RuleChanger> rule_changer;
 
   Holds holds;
 
@@ -118,7 +117,8 @@ struct Engine {
   std::atomic<uint64_t> replay_copy_bytes{0};
   DeltaKeys delta_keys;
 
-  // This puts flushes, steps of the clock and changes of the memory limit in one order.
+  // This puts in one order flushes, steps of the clock, the start and end of a term, and changes to
+  // the collections, the rules and the memory limit.
   std::mutex control_mutex;
   UnixTime flush_at = never;         // control_mutex guards this time of the pending flush.
   std::atomic<size_t> memory_bytes;  // This changes only under control_mutex.

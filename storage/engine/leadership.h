@@ -14,7 +14,4 @@ void begin_leading(Engine& engine, uint64_t cluster_id, Term term);
 // After this, the clock and the sweeps add nothing to the journal.
 void stop_leading(Engine& engine);
 
-// Runs the pending flush if it is due, and then sets the clock. It does nothing on a follower.
-void advance_engine_clock(Engine& engine, TimePoint now);
-
 }  // namespace saekin::storage

@@ -6,7 +6,7 @@
 #include "storage/base/causes.h"
 #include "storage/engine/operations.h"
 #include "storage/engine/plan.h"
-#include "storage/schema/index_keys.h"
+#include "storage/schema/extraction.h"
 
 namespace saekin::storage {
 

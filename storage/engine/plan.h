@@ -12,7 +12,7 @@
 #include "storage/engine/engine.h"
 #include "storage/engine/scratch.h"
 #include "storage/journal/write_batch.h"
-#include "storage/schema/index_keys.h"
+#include "storage/schema/extraction.h"
 
 namespace saekin::storage {
 

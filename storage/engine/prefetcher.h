@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "storage/engine/engine.h"
-#include "storage/schema/index_keys.h"
+#include "storage/schema/extraction.h"
 
 namespace saekin::storage {
 

@@ -48,7 +48,9 @@ Contents lifetime_of(const Item& item, std::string_view xattrs) {
 // Only a follower can have such an item: its leader has evicted it, and then declared its key. The
 // item is still where a plain key belongs.
 void drop_stale_cache_item(Engine& engine, const KeyName& name) {
-  Key key{name.bytes, hash_key(name.collection, name.bytes, engine.hash_seed)};
+  const Key key{.bytes = name.bytes,
+                .hash = hash_key(name.collection, name.bytes, engine.hash_seed),
+                .collection = name.collection};
   Transaction transaction(engine, Origin::purge);
   transaction.include(key);
   static_cast<void>(transaction.run([&](Plan& plan) {

@@ -16,7 +16,7 @@
 #include "storage/engine/rule_memory.h"
 #include "storage/engine/transaction.h"
 #include "storage/schema/catalog.h"
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 #include "storage/schema/transition.h"
 
 namespace saekin::storage {

@@ -13,10 +13,6 @@ namespace {
 
 using Kind = Change::Kind;
 
-bool changes_item(const Change& change) {
-  return change.leaves_item() || change.kind == Kind::remove;
-}
-
 class StreamedBatch {
  public:
   StreamedBatch(Engine& engine, std::span<const Change> batch) : engine_(engine), batch_(batch) {
@@ -40,7 +36,7 @@ class StreamedBatch {
       if (!is_valid(batch_[index], steps_[index])) {
         return false;
       }
-      if (changes_item(batch_[index])) {
+      if (batch_[index].changes_item()) {
         names.emplace_back(batch_[index].collection, batch_[index].key);
       }
     }
@@ -49,7 +45,7 @@ class StreamedBatch {
     return items <= steps_per_batch_max + 1 && std::ranges::adjacent_find(names) == names.end();
   }
 
-  Result commit(bool keeps_cache_items) {
+  Result commit(bool stores_cache_items) {
     std::unique_lock control(engine_.control_mutex, std::defer_lock);
     Transaction transaction(engine_, Origin::stream);
     transaction.protect_items();
@@ -64,7 +60,7 @@ class StreamedBatch {
     return transaction.run([&](Plan& plan) {
       plan.collections = &collections_;
       for (size_t index = 0; index < batch_.size(); ++index) {
-        if (!add(plan, batch_[index], steps_[index], keeps_cache_items)) {
+        if (!add(plan, batch_[index], steps_[index], stores_cache_items)) {
           plan.discard_changes();
           return refuse(causes::streamed_batch_invalid);
         }
@@ -108,8 +104,8 @@ class StreamedBatch {
   }
 
   // Returns false if a kept item is not as the change expects it.
-  bool add(Plan& plan, Change change, const Step& step, bool keeps_cache_items) const {
-    if (!changes_item(change)) {
+  bool add(Plan& plan, Change change, const Step& step, bool stores_cache_items) const {
+    if (!change.changes_item()) {
       const bool has_key = change.kind == Kind::lease;
       plan.add(change, has_key ? Target{step.key, &engine_.shards.shard_of(step.key)} : Target{});
       return true;
@@ -123,7 +119,7 @@ class StreamedBatch {
     if (lacks_base && change.attributes.kept) {
       return false;
     }
-    if (lacks_base || (!change.attributes.kept && !keeps_cache_items)) {
+    if (lacks_base || (!change.attributes.kept && !stores_cache_items)) {
       change = Change::removal_of(step.key);
     } else if (change.kind == Kind::append || change.kind == Kind::prepend) {
       const bool at_end = change.kind == Kind::append;
@@ -149,9 +145,9 @@ Result commit_streamed_batch(Engine& engine, std::span<const Change> batch) {
   if (!streamed.is_valid()) {
     return refuse(causes::streamed_batch_invalid);
   }
-  const Result result = streamed.commit(/*keeps_cache_items=*/true);
+  const Result result = streamed.commit(/*stores_cache_items=*/true);
   const bool may_evict = result.outcome == Outcome::no_memory && engine.evicts;
-  return may_evict ? streamed.commit(/*keeps_cache_items=*/false) : result;
+  return may_evict ? streamed.commit(/*stores_cache_items=*/false) : result;
 }
 
 }  // namespace saekin::storage

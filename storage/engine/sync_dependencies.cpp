@@ -2,19 +2,11 @@
 
 #include <algorithm>
 
+#include "storage/base/atomics.h"
 #include "storage/schema/index_keys.h"
 #include "storage/schema/page_query.h"
 
 namespace saekin::storage {
-namespace {
-
-void raise_position(std::atomic<Position>& slot, Position position) {
-  Position current = slot;
-  while (current < position && !slot.compare_exchange_weak(current, position)) {
-  }
-}
-
-}  // namespace
 
 SyncDependencies::SyncDependencies(const RuleTable& rules, bool covers_every_change)
     : rules_(rules),
@@ -23,20 +15,20 @@ SyncDependencies::SyncDependencies(const RuleTable& rules, bool covers_every_cha
       leases_(rules.all().size()) {}
 
 void SyncDependencies::note_key(const Key& key, Position position) noexcept {
-  raise_position(slots_[key.hash % slot_count], position);
+  raise_to(slots_[key.hash % slot_count], position);
 }
 
 void SyncDependencies::note_index_key(RuleNumber rule, std::string_view index_key,
                                       Position position) noexcept {
-  raise_position(slots_[hash_key(index_key, rule) % slot_count], position);
+  raise_to(slots_[hash_key(index_key, rule) % slot_count], position);
 }
 
 void SyncDependencies::note_flush(Position position) noexcept {
-  raise_position(last_flush_, position);
+  raise_to(last_flush_, position);
 }
 
 void SyncDependencies::note_lease(const Key& sequence, Position position) noexcept {
-  raise_position(leases_[sequence.rule], position);
+  raise_to(leases_[sequence.rule], position);
 }
 
 Position SyncDependencies::last_change_to(const Key& key) const {

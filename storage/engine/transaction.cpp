@@ -269,7 +269,7 @@ bool Transaction::reserve_memory(auto changes) {
   // in it too. To prevent that, such a write must then also be able to reserve a free block.
   const bool may_use_spare = (plan_.updates_counter && changes.batch.size() == 1) ||
                              plan_.origin != Origin::live ||
-                             std::ranges::all_of(changes.batch, &Change::is_deletion);
+                             std::ranges::all_of(changes.batch, &Change::may_use_reserve);
   reservation_.allow_spare_blocks(may_use_spare);
   if (engine_.shards.pool().lacks_spare() && !may_use_spare && shard_in_need_ != nullptr) {
     demand.add_blocks(1);
@@ -289,7 +289,7 @@ DiskPriority Transaction::disk_priority(std::span<const Change> batch) const {
   if (plan_.origin == Origin::compaction) {
     return DiskPriority::compaction;
   }
-  if (!std::ranges::all_of(batch, &Change::is_deletion)) {
+  if (!std::ranges::all_of(batch, &Change::may_use_reserve)) {
     return DiskPriority::normal;
   }
   return is_forced_ ? DiskPriority::forced : DiskPriority::deletion;
@@ -329,7 +329,7 @@ void Transaction::note_sync_dependencies() const noexcept {
 void Transaction::apply(auto changes) noexcept {
   for (size_t index = 0; index < changes.batch.size(); ++index) {
     const Change& change = changes.batch[index];
-    if (change.leaves_item() || change.kind == Change::Kind::remove) {
+    if (change.changes_item()) {
       apply_to_item(plan_, change, changes.targets[index], reservation_);
     } else {
       apply_to_engine(plan_, change, changes.targets[index], position_);

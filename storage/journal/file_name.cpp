@@ -7,6 +7,18 @@
 
 namespace saekin::storage {
 
+std::optional<FileName> FileName::parse(std::string_view text) {
+  uint64_t generation = 0;
+  std::from_chars(text.data(), text.data() + text.size(), generation);
+  for (const Kind kind : {Kind::journal, Kind::snapshot}) {
+    const FileName name{generation, kind, text.ends_with(".partial")};
+    if (name.text() == text) {
+      return name;
+    }
+  }
+  return std::nullopt;
+}
+
 std::string FileName::text() const {
   return absl::StrCat(absl::Dec(generation, absl::kZeroPad8),
                       kind == Kind::journal ? ".journal" : ".snapshot",
@@ -16,13 +28,8 @@ std::string FileName::text() const {
 std::vector<FileName> list_data_files(const Folder& folder) {
   std::vector<FileName> files;
   for (const std::string& text : folder.names()) {
-    uint64_t generation = 0;
-    std::from_chars(text.data(), text.data() + text.size(), generation);
-    for (const auto kind : {FileName::Kind::journal, FileName::Kind::snapshot}) {
-      const FileName name{generation, kind, text.ends_with(".partial")};
-      if (name.text() == text) {
-        files.push_back(name);
-      }
+    if (const std::optional<FileName> name = FileName::parse(text)) {
+      files.push_back(*name);
     }
   }
   std::ranges::sort(files, {}, &FileName::generation);

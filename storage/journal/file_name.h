@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "storage/journal/folder.h"
@@ -17,6 +19,8 @@ struct FileName {
   Kind kind;
   bool is_partial = false;  // The file is still being written, so a load ignores it.
 
+  // Returns nothing if the text is not the name of a data file.
+  static std::optional<FileName> parse(std::string_view text);
   std::string text() const;
   FileName partial() const { return {generation, kind, true}; }
   bool operator==(const FileName&) const = default;

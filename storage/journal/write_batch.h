@@ -52,14 +52,16 @@ struct Change {
   bool writes_value() const {
     return kind == Kind::put || kind == Kind::append || kind == Kind::prepend;
   }
-  // Whether the change can only take data away. A later time does that, because items expire.
-  // A list of collections counts too, so that one can be dropped on a full disk.
-  bool is_deletion() const {
+  // Whether the change may use the disk space and memory that are reserved for deletions. It can
+  // free data, as a later time and a list of collections can, or the server cannot go on without
+  // it.
+  bool may_use_reserve() const {
     return kind == Kind::remove || kind == Kind::flush || kind == Kind::flush_at ||
            kind == Kind::term || kind == Kind::time || kind == Kind::collections;
   }
   // Whether the key has an item after this change.
   bool leaves_item() const { return writes_value() || kind == Kind::touch; }
+  bool changes_item() const { return leaves_item() || kind == Kind::remove; }
   bool leaves_document() const { return leaves_item() && !contents.is_tombstone; }
 };
 

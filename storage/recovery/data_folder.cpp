@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "storage/engine/leadership.h"
+#include "storage/engine/clock_steps.h"
 #include "storage/engine/sequences.h"
 #include "storage/journal/frame_cursor.h"
 #include "storage/journal/skip.h"
@@ -11,7 +11,7 @@
 #include "storage/recovery/manifest.h"
 #include "storage/recovery/orphans.h"
 #include "storage/recovery/verification.h"
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 
 namespace saekin::storage {
 namespace {

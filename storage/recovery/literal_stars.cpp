@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "storage/base/unicode.h"
+#include "storage/schema/extraction.h"
 #include "storage/schema/index_keys.h"
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 
 namespace saekin::storage {
 namespace {

@@ -13,7 +13,7 @@
 #include "storage/recovery/orphans.h"
 #include "storage/recovery/replay.h"
 #include "storage/schema/catalog.h"
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 
 namespace saekin::storage {
 namespace {
@@ -122,6 +122,14 @@ Loaded load_folder(Verification& verification, const std::string& path, Engine& 
                                " hand-written lookups that agree with the rules"));
   }
   return loaded;
+}
+
+void try_to_load(Verification& verification, const std::string& path, Engine& engine,
+                 bool may_drop_rules) {
+  if (has_newer_rules(verification, engine, may_drop_rules)) {
+    engine.reset_rules(*verification.catalog);
+  }
+  load_folder(verification, path, engine, may_drop_rules, {});
 }
 
 }  // namespace saekin::storage

@@ -27,5 +27,8 @@ bool has_newer_rules(const Verification& verification, const Engine& engine, boo
 // It throws std::runtime_error if the folder is damaged or does not suit the store.
 Loaded load_folder(Verification& verification, const std::string& path, Engine& engine,
                    bool may_drop_rules, const Reporter& reporter);
+// Does the same only to see whether it throws. Like a start, it prefers the folder's newer rules.
+void try_to_load(Verification& verification, const std::string& path, Engine& engine,
+                 bool may_drop_rules);
 
 }  // namespace saekin::storage

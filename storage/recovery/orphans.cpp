@@ -7,7 +7,7 @@
 #include "storage/engine/reads.h"
 #include "storage/engine/removal.h"
 #include "storage/schema/record_key.h"
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 
 namespace saekin::storage {
 

@@ -112,8 +112,8 @@ void ReplayLane::apply_frame(std::span<const Change> changes) {
 }
 
 bool ReplayLane::owns(const Change& change, const Key& key) const {
-  const bool changes_item = change.leaves_item() || change.kind == Change::Kind::remove;
-  return !changes_item || engine_.shards.index_of(key) % identity_.lane_count == identity_.index;
+  return !change.changes_item() ||
+         engine_.shards.index_of(key) % identity_.lane_count == identity_.index;
 }
 
 // The verification has already read the other kinds of entry. The store has the last list of

@@ -8,7 +8,7 @@
 
 #include "storage/recovery/manifest.h"
 #include "storage/schema/catalog.h"
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 
 namespace saekin::storage {
 namespace {

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "storage/base/unicode.h"
+#include "storage/engine/clock_steps.h"
 #include "storage/engine/collection_changes.h"
 #include "storage/engine/leadership.h"
-#include "storage/engine/rule_changer.h"
 #include "storage/engine/streamed_batch.h"
 #include "storage/journal/entry.h"
 #include "storage/journal/frame_cursor.h"
@@ -23,11 +23,15 @@ constexpr size_t extra_memory_percent_max = 10;
 
 }  // namespace
 
-Replica::Replica(DataFolder& data, Engine& engine)
-    : data_(data), engine_(engine), journal_(data.journal()), applied_(journal_.end()) {}
+Replica::Replica(DataFolder& data, Engine& engine, RuleChanger& rule_changer)
+    : data_(data),
+      engine_(engine),
+      rule_changer_(rule_changer),
+      journal_(data.journal()),
+      applied_(journal_.end()) {}
 
 bool Replica::is_adopting_rules() const {
-  return engine_.rule_changer->is_adopting();
+  return rule_changer_.is_adopting();
 }
 
 bool Replica::append(const FrameRun& run) {
@@ -77,7 +81,7 @@ bool Replica::cut(Position position) {
 
 void Replica::lead(uint64_t cluster_id, Term term, TimePoint now) {
   apply_through(journal_.end());
-  if (!engine_.rule_changer->finish_adopting()) {
+  if (!rule_changer_.finish_adopting()) {
     fail_for_memory();
   }
   const auto rules_lock = engine_.rules_lock.share();
@@ -146,7 +150,7 @@ void Replica::adopt_rules(std::string_view catalog) {
   if (!rules || rules->empty()) {
     throw CannotFollow("the leader's new rules need a newer saekin");
   }
-  if (!engine_.rule_changer->adopt(std::move(*rules))) {
+  if (!rule_changer_.adopt(std::move(*rules))) {
     fail_for_memory();
   }
   engine_.reporter.info("the leader has changed the rules");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "storage/engine/engine.h"
+#include "storage/engine/rule_changer.h"
 #include "storage/journal/frame_run.h"
 #include "storage/recovery/data_folder.h"
 
@@ -24,7 +25,7 @@ class CannotFollow : public std::runtime_error {
 class Replica {
  public:
   // The folder must have been opened for a cluster.
-  Replica(DataFolder& data, Engine& engine);
+  Replica(DataFolder& data, Engine& engine, RuleChanger& rule_changer);
 
   // The store holds the journal's changes up to here. After a load, that is all of them.
   Position applied() const { return engine_.is_follower ? applied_ : journal_.written(); }
@@ -60,6 +61,7 @@ class Replica {
 
   DataFolder& data_;
   Engine& engine_;
+  RuleChanger& rule_changer_;
   Journal& journal_;
   Position applied_;
   std::deque<WaitingFrame> waiting_;

@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "storage/schema/collections.h"
-#include "storage/schema/index_keys.h"
+#include "storage/schema/extraction.h"
 
 namespace saekin::storage {
 

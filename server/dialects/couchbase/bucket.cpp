@@ -10,6 +10,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "storage/base/atomics.h"
+
 namespace saekin::server {
 namespace {
 
@@ -28,7 +30,7 @@ uint64_t random_uuid() {
 }
 
 // Each port also takes the management calls.
-Json services_of(const replication::NodeAddress& address) {
+Json services_of(const NodeAddress& address) {
   Json services = Json::object();
   if (address.port != 0) {
     services["kv"] = services["mgmt"] = address.port;
@@ -39,11 +41,11 @@ Json services_of(const replication::NodeAddress& address) {
   return services;
 }
 
-uint16_t main_port_of(const replication::NodeAddress& address) {
+uint16_t main_port_of(const NodeAddress& address) {
   return address.port != 0 ? address.port : address.tls_port;
 }
 
-std::string host_and_port_of(const replication::NodeAddress& address) {
+std::string host_and_port_of(const NodeAddress& address) {
   const std::string& host = address.client_host;
   const bool is_ipv6 = host.find(':') != std::string::npos;
   return fmt::format("{}:{}", is_ipv6 ? '[' + host + ']' : host, main_port_of(address));
@@ -52,23 +54,21 @@ std::string host_and_port_of(const replication::NodeAddress& address) {
 // A node that is not in sync may be dead. Python's SDK would wait for it to be ready, and Go's
 // would crash in a scan. The answering node is always listed, because the SDKs for Node and Python
 // abort otherwise. Go's needs the last node to have a vbucket, so the leader comes last.
-std::vector<replication::NodeAddress> nodes_to_list(replication::ClusterView::Facts facts,
-                                                    const std::string& this_node) {
+std::vector<NodeAddress> nodes_to_list(ClusterView::Facts facts, const std::string& this_node) {
   const replication::State& state = facts.state;
-  std::erase_if(facts.nodes, [&](const replication::NodeAddress& address) {
+  std::erase_if(facts.nodes, [&](const NodeAddress& address) {
     return address.node != this_node &&
            std::ranges::count(state.in_sync, address.node, &replication::Member::node) == 0;
   });
-  std::ranges::stable_partition(facts.nodes, [&](const replication::NodeAddress& address) {
-    return address.node != state.leader;
-  });
+  std::ranges::stable_partition(
+      facts.nodes, [&](const NodeAddress& address) { return address.node != state.leader; });
   return std::move(facts.nodes);
 }
 
 // Returns the older form of the list of nodes, which the SDKs still require.
-Json list_of_nodes(const std::vector<replication::NodeAddress>& nodes) {
+Json list_of_nodes(const std::vector<NodeAddress>& nodes) {
   Json list = Json::array();
-  for (const replication::NodeAddress& address : nodes) {
+  for (const NodeAddress& address : nodes) {
     list.push_back(
         {{"hostname", host_and_port_of(address)}, {"ports", {{"direct", main_port_of(address)}}}});
   }
@@ -81,12 +81,12 @@ Json list_of_nodes(const std::vector<replication::NodeAddress>& nodes) {
 struct Bucket::Topology {
   uint64_t epoch;
   int64_t revision;
-  std::vector<replication::NodeAddress> nodes;
+  std::vector<NodeAddress> nodes;
   std::string this_node{};
   std::string leader{};
 };
 
-Bucket::Bucket(const Options& options, const replication::ClusterView* cluster)
+Bucket::Bucket(const Options& options, const ClusterView* cluster)
     : options_(options), cluster_(cluster), uuid_(random_uuid()), started_at_(std::time(nullptr)) {}
 
 std::string Bucket::cluster_config(const ListenerInfo& listener_info, bool is_selected) const {
@@ -94,7 +94,7 @@ std::string Bucket::cluster_config(const ListenerInfo& listener_info, bool is_se
   Json config{{"rev", revision}, {"revEpoch", epoch}, {"nodesExt", Json::array()}};
   Json servers = Json::array();
   int leader_index = -1;
-  for (const replication::NodeAddress& address : nodes) {
+  for (const NodeAddress& address : nodes) {
     Json node{{"hostname", address.client_host}, {"services", services_of(address)}};
     if (address.node == this_node) {
       node["thisNode"] = true;
@@ -140,14 +140,14 @@ std::string Bucket::description(const ListenerInfo& listener_info) const {
 
 Bucket::Topology Bucket::topology(const ListenerInfo& listener_info) const {
   if (cluster_ != nullptr && !options_.advertised_port && !listener_info.is_replica_port) {
-    const replication::ClusterView::Facts facts = cluster_->facts();
+    const ClusterView::Facts facts = cluster_->facts();
     const std::string& this_node = options_.cluster.node;
-    if (std::ranges::count(facts.nodes, this_node, &replication::NodeAddress::node) != 0) {
+    if (std::ranges::count(facts.nodes, this_node, &NodeAddress::node) != 0) {
       return {facts.state.term, static_cast<int64_t>(facts.state.version),
               nodes_to_list(facts, this_node), this_node, facts.state.leader};
     }
   }
-  replication::NodeAddress address{.node = "", .client_host = "$HOST"};
+  NodeAddress address{.node = "", .client_host = "$HOST"};
   (listener_info.uses_tls ? address.tls_port : address.port) =
       options_.advertised_port.value_or(listener_info.port);
   return {0, started_at_, {address}};
@@ -159,9 +159,7 @@ std::string Bucket::lasting_uuid() const {
 }
 
 void Bucket::note_sequence_number(uint64_t number) {
-  uint64_t last = last_sequence_number_;
-  while (last < number && !last_sequence_number_.compare_exchange_weak(last, number)) {
-  }
+  storage::raise_to(last_sequence_number_, number);
 }
 
 }  // namespace saekin::server

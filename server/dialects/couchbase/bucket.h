@@ -6,7 +6,7 @@
 
 #include "server/dialects/couchbase/open_scans.h"
 #include "server/dialects/listener_info.h"
-#include "server/replication/view.h"
+#include "server/durability/cluster_view.h"
 #include "server/setup/options.h"
 
 namespace saekin::server {
@@ -20,7 +20,7 @@ class Bucket {
   static constexpr uint16_t vbuckets = 1024;
 
   // `cluster` is null on a single node.
-  explicit Bucket(const Options& options, const replication::ClusterView* cluster = nullptr);
+  explicit Bucket(const Options& options, const ClusterView* cluster = nullptr);
 
   const std::string& name() const { return options_.bucket; }
   uint64_t uuid() const { return uuid_; }
@@ -44,7 +44,7 @@ class Bucket {
   std::string lasting_uuid() const;
 
   const Options& options_;
-  const replication::ClusterView* const cluster_;
+  const ClusterView* const cluster_;
   const uint64_t uuid_;
   const int64_t started_at_;
   couchbase::OpenScans scans_;

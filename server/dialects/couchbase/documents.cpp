@@ -160,7 +160,7 @@ void handle_document_request(const Exchange& exchange, const Key& key) {
     case Command::prepend:
       return write(exchange, key, WriteMode::prepend);
     case Command::remove:
-      return remove_document(exchange, key);
+      return exchange.remove_and_reply(key);
     case Command::increment:
       return count(exchange, key, storage::Direction::up);
     case Command::decrement:
@@ -170,17 +170,6 @@ void handle_document_request(const Exchange& exchange, const Key& key) {
     default:
       return mutate_in(exchange, key);
   }
-}
-
-// A removal usually leaves no item, but its reply must have a CAS like that of any other write.
-void remove_document(const Exchange& exchange, const Key& key) {
-  Context& context = exchange.context;
-  exchange.prepare_to_write(key);
-  storage::Result result = context.executor.remove(key, exchange.request.cas);
-  if (result.cas == 0) {
-    result.cas = context.executor.draw_cas(key, 0);
-  }
-  exchange.reply_to_write(result);
 }
 
 }  // namespace saekin::server::couchbase

@@ -7,6 +7,4 @@ namespace saekin::server::couchbase {
 // Runs a valid request that names a document.
 void handle_document_request(const Exchange& exchange, const storage::Key& key);
 
-void remove_document(const Exchange& exchange, const storage::Key& key);
-
 }  // namespace saekin::server::couchbase

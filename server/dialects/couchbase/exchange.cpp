@@ -146,4 +146,14 @@ void Exchange::prepare_to_write(const storage::Key& key) const {
   }
 }
 
+// A removal usually leaves no item, but its reply must have a CAS like that of any other write.
+void Exchange::remove_and_reply(const storage::Key& key) const {
+  prepare_to_write(key);
+  storage::Result result = context.executor.remove(key, request.cas);
+  if (result.cas == 0) {
+    result.cas = context.executor.draw_cas(key, 0);
+  }
+  reply_to_write(result);
+}
+
 }  // namespace saekin::server::couchbase

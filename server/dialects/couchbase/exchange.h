@@ -65,6 +65,7 @@ struct Exchange {
   void prepare_to_write(const storage::Key& key) const;
   // The reply to a successful write includes a mutation token.
   void reply_to_write(const storage::Result& result, Reply reply = {}, bool inserts = false) const;
+  void remove_and_reply(const storage::Key& key) const;
 };
 
 }  // namespace saekin::server::couchbase

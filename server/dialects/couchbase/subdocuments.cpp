@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "protocol/couchbase/paths.h"
-#include "server/dialects/couchbase/documents.h"
 #include "server/dialects/couchbase/virtual_attributes.h"
 #include "storage/base/unicode.h"
 #include "storage/base/xattrs.h"
@@ -302,7 +301,7 @@ void mutate_in(const Exchange& exchange, const storage::Key& key) {
     }
   }
   const bool only_removes = list.paths.front().operation == PathOperation::remove_whole;
-  only_removes ? remove_document(exchange, key) : edit(exchange, key, list);
+  only_removes ? exchange.remove_and_reply(key) : edit(exchange, key, list);
 }
 
 }  // namespace saekin::server::couchbase

@@ -15,7 +15,8 @@ class ReplicaNode : public DurableStore {
   static constexpr uint64_t cluster_id = 7;
 
   explicit ReplicaNode(Folder& folder, Start start = {})
-      : DurableStore(folder, in_cluster(std::move(start))), replica(data, engine()) {}
+      : DurableStore(folder, in_cluster(std::move(start))),
+        replica(data, engine(), rule_changer()) {}
 
   Position end() { return data.journal().end(); }
   void lead(Term term) { replica.lead(cluster_id, term, at(now())); }

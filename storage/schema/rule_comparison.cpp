@@ -1,4 +1,4 @@
-#include "storage/schema/rule_changes.h"
+#include "storage/schema/rule_comparison.h"
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>

@@ -1,5 +1,5 @@
-// Compares the rules of a data folder with the rules of this start. Both are first described as
-// lines of text, one for each guarantee.
+// Compares earlier rules with new ones, at a start or during a change of the rules. Both are first
+// described as lines of text, one for each guarantee.
 
 #pragma once
 

@@ -11,13 +11,13 @@
 
 #include "server/replication/messages.h"
 
-namespace saekin::server::replication {
+namespace saekin::server {
 
 // Unlike the steady clock, this one goes on while the machine is suspended.
-inline Time boot_time() {
+inline replication::Time boot_time() {
   timespec time{};
   clock_gettime(CLOCK_BOOTTIME, &time);
-  return std::chrono::seconds(time.tv_sec) + Time(time.tv_nsec);
+  return std::chrono::seconds(time.tv_sec) + replication::Time(time.tv_nsec);
 }
 
 // How other nodes and Couchbase's SDKs reach a node. A port of 0 is not served.
@@ -37,15 +37,16 @@ struct NodeAddress {
 class ClusterView {
  public:
   struct Facts {
-    Role role = Role::follower;
-    State state{};  // Its version is 0 until etcd has answered.
+    replication::Role role = replication::Role::follower;
+    replication::State state{};  // Its version is 0 until etcd has answered.
     std::vector<NodeAddress> nodes{};
     // This is set while the node follows a leader, and has that leader's numeric address.
     std::optional<NodeAddress> upstream{};
-    Term upstream_term = 0;
+    replication::Term upstream_term = 0;
     uint64_t lag_bytes = 0;
-    Time commit_wait{};
-    Time clock_skew{};  // This is how far this node's wall clock is ahead of the leader's.
+    replication::Time commit_wait{};
+    replication::Time
+        clock_skew{};  // This is how far this node's wall clock is ahead of the leader's.
     bool is_etcd_reachable = false;
   };
 
@@ -59,7 +60,7 @@ class ClusterView {
   }
 
   // These are times, so that a process that was frozen does not claim a role that it has lost.
-  void set_readiness(Time leads_until, Time follows_until) {
+  void set_readiness(replication::Time leads_until, replication::Time follows_until) {
     leads_until_ = leads_until;
     follows_until_ = follows_until;
   }
@@ -74,8 +75,8 @@ class ClusterView {
  private:
   mutable std::mutex mutex_;
   Facts facts_;
-  std::atomic<Time> leads_until_{};
-  std::atomic<Time> follows_until_{};
+  std::atomic<replication::Time> leads_until_{};
+  std::atomic<replication::Time> follows_until_{};
 };
 
-}  // namespace saekin::server::replication
+}  // namespace saekin::server
