@@ -157,18 +157,35 @@ void SortedLists::remove(std::string_view list, std::string_view member,
 }
 
 // Additions leave holes all the time, and compacting them early would be slow. The holes that
-// removals leave are closed sooner, because the lists may not change again for a long time.
+// removals leave are closed sooner, because the lists may not change again for a long time. Near
+// the quota, small holes are closed too, or the pool would run out before the quota does.
 void SortedLists::compact() noexcept {
   const size_t dead_bytes_min =
       std::exchange(has_removed_, false) ? block_bytes / 8 : block_bytes / 4;
-  while (Segment* const segment = allocator_.most_wasteful(waste_class_of(dead_bytes_min))) {
-    allocator_.detach(*segment);
-    allocator_.compact(*segment, [this](const Chunk* /*from*/, Chunk& to) {
-      auto& leaf = static_cast<ListLeaf&>(to);
-      const Position position = leaf.size() != 0 ? find(leaf.entry(0)) : directory_.find("");
-      position.replace_leaf(leaf);
-    });
+  while (compact_one_segment(dead_bytes_min)) {
   }
+  constexpr size_t small_compactions_max = 8;  // This bounds the delay of one write.
+  const bool is_near_quota = quota_.used_bytes() > quota_.limit_bytes() / 4 * 3;
+  for (size_t count = 0; is_near_quota && count < small_compactions_max; ++count) {
+    if (!compact_one_segment(block_bytes / 16)) {
+      return;
+    }
+  }
+}
+
+// Returns false if no segment has that many dead bytes.
+bool SortedLists::compact_one_segment(size_t dead_bytes_min) {
+  Segment* const segment = allocator_.most_wasteful(waste_class_of(dead_bytes_min));
+  if (segment == nullptr) {
+    return false;
+  }
+  allocator_.detach(*segment);
+  allocator_.compact(*segment, [this](const Chunk* /*from*/, Chunk& to) {
+    auto& leaf = static_cast<ListLeaf&>(to);
+    const Position position = leaf.size() != 0 ? find(leaf.entry(0)) : directory_.find("");
+    position.replace_leaf(leaf);
+  });
+  return true;
 }
 
 // Visits the members of the entries from `low` up to `high`. Searching each leaf for both bounds

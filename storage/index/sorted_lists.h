@@ -80,6 +80,7 @@ class SortedLists {
                     Visit visit) const;
   size_t size_with_expired(std::string_view list) const;
 
+  bool compact_one_segment(size_t dead_bytes_min);
   void charge(ptrdiff_t leaf_growth);
   ListLeaf& allocate_leaf(size_t used_bytes, Reservation& reservation);
   ListLeaf& copy_leaf(const ListLeaf& leaf, size_t first, size_t end, Reservation& reservation);

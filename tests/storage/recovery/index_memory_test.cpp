@@ -66,6 +66,12 @@ TEST_F(IndexMemory, LetsAFullStoreReplaceAscendingTagsWithRandomOnes) {
   EXPECT_EQ(fill(store_, "cache", 5000), 5000);
 }
 
+TEST_F(IndexMemory, FillsTheQuotaBeforeThePool) {
+  const size_t records = fill_with_ascending_tags(64);
+  EXPECT_GT(store_.kept_quota().used_bytes(), start_.memory_bytes * 84 / 100);
+  EXPECT_EQ(set_tags(0, 64, [&](size_t at) { return records * 64 + at; }), Outcome::ok);
+}
+
 TEST_F(IndexMemory, CannotBeOverdrawnByMovesToNewLists) {
   const auto move_to = [&](size_t number, size_t city) {
     const std::string name = std::string(90, 'c') + std::to_string(1'000'000 + city);
