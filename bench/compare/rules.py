@@ -96,7 +96,7 @@ def entries(this: Round) -> None:
 
 def _serve_both(this: Round, running: ExitStack) -> list[Server]:
     """Starts Saekin with the rules, and memcached."""
-    flags = {SAEKIN: ["--rules", str(RULES)], MEMCACHED: []}
+    flags: dict[str, list[object]] = {SAEKIN: ["--rules", RULES], MEMCACHED: []}
     return [
         running.enter_context(this.rig.serve(name, ROOMY_MIB, *flags[name]))
         for name in this.alternate(SAEKIN, MEMCACHED)
