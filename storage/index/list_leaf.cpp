@@ -42,8 +42,8 @@ size_t ListLeaf::upper_bound(const ListEntry& bound) const {
       if (name.size() != bound.list.size()) {
         return name.size() > bound.list.size();
       }
-      if (const std::strong_ordering order = list.compare(name); order != 0) {
-        return order < 0;
+      if (const std::strong_ordering order = list.compare(name); std::is_neq(order)) {
+        return std::is_lt(order);
       }
       same_list = other.list;
     }

@@ -43,14 +43,14 @@ class Bound {
   std::strong_ordering compare(std::string_view other) const {
     std::string_view own = text_;
     std::strong_ordering order = head_ <=> head_of(other);
-    while (order == 0 && own.size() > sizeof head_ && other.size() > sizeof head_) {
+    while (std::is_eq(order) && own.size() > sizeof head_ && other.size() > sizeof head_) {
       own.remove_prefix(sizeof head_);
       other.remove_prefix(sizeof head_);
       order = head_of(own) <=> head_of(other);
     }
-    return order != 0 ? order : own.size() <=> other.size();
+    return std::is_neq(order) ? order : own.size() <=> other.size();
   }
-  bool is_below(std::string_view other) const { return compare(other) < 0; }
+  bool is_below(std::string_view other) const { return std::is_lt(compare(other)); }
 
  private:
   std::string_view text_;
