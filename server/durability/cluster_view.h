@@ -45,8 +45,8 @@ class ClusterView {
     replication::Term upstream_term = 0;
     uint64_t lag_bytes = 0;
     replication::Time commit_wait{};
-    replication::Time
-        clock_skew{};  // This is how far this node's wall clock is ahead of the leader's.
+    // This is how far this node's wall clock is ahead of the leader's.
+    replication::Time clock_skew{};
     bool is_etcd_reachable = false;
   };
 
