@@ -48,7 +48,9 @@ Result overwrite(LockedSlot& slot, const Write& request) {
   } else if (request.mode == WriteMode::add && !request.cas) {
     return {Outcome::exists};
   } else if (slot.rejects(request.cas)) [[unlikely]] {
-    const bool accepted = request.accepts_old_cas && !slot.is_locked() && *request.cas < item->cas;
+    // No item ever had the CAS 0, so memcached does not count it as an old one.
+    const bool accepted = request.accepts_old_cas && !slot.is_locked() && *request.cas != 0 &&
+                          *request.cas < item->cas;
     return accepted ? overwrite_as_stale(slot, request.contents, request.attributes)
                     : slot.rejection();
   } else if (request.keeps_expiry) [[unlikely]] {

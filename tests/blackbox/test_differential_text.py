@@ -171,6 +171,12 @@ def test_the_largest_value_and_what_a_larger_leaves(saekin, memcached, line):
     assert saekin.connect_text().batch(requests) == memcached.connect_text().batch(requests)
 
 
+@pytest.mark.parametrize("flags", ["", "I", "MA", "I MR", "I ME"])
+def test_a_cas_of_zero(saekin, memcached, flags):
+    requests = f"ms a 1 C0 {flags}|1|set a 0 0 1|2|ms a 1 C0 {flags}|3|mg a v|"
+    assert saekin.connect_text().batch(requests) == memcached.connect_text().batch(requests)
+
+
 def test_statistics_count_alike(saekin, memcached):
     requests = "set k 0 0 2|11|add k 0 0 1|2|ms k 1 C99|3|cas k 0 0 1 99|3|"
     for key in ("missing", "k"):
