@@ -100,6 +100,7 @@ add_library(saekin_server STATIC
   setup/process.cpp
   setup/read_options.cpp
   setup/rules_file.cpp
+  setup/store_config.cpp
   setup/strings.cpp
   setup/text_file.cpp
   setup/values.cpp

@@ -4,7 +4,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <future>
-#include <random>
 #include <stdexcept>
 #include <vector>
 
@@ -14,22 +13,11 @@
 #include "server/cluster/settings.h"
 #include "server/network/listening_sockets.h"
 #include "server/setup/logging.h"
+#include "server/setup/store_config.h"
 #include "storage/journal/posix_folder.h"
 
 namespace saekin::server {
 namespace {
-
-// Clients cannot choose keys that collide if they cannot know the seed.
-uint64_t random_seed() {
-  std::random_device device;
-  return std::uniform_int_distribution<uint64_t>()(device);
-}
-
-// An SDK keeps a collection's id across a restart. If the server has lost its data, ids that start
-// at a random number are still almost certain to be new.
-storage::CollectionId random_collection_id() {
-  return storage::first_collection_id + random_seed() % (storage::collection_id_max / 2);
-}
 
 // This is set if SIGHUP arrives before the event loop handles signals, as during a long load.
 volatile std::sig_atomic_t has_missed_reload = 0;
@@ -132,22 +120,13 @@ Server::Ending Server::run() {
 }
 
 storage::StoreConfig Server::store_config() const {
-  const auto warn = [this] {
+  storage::StoreConfig config = store_config_for(options_);
+  config.on_first_eviction = [this] {
     spdlog::warn("memory is full ({} MiB): evicting items. Raise -m, or refuse writes with -M",
                  store_.memory_bytes() / mebibyte);
   };
-  return {.memory_bytes = options_.memory_bytes,
-          .memory_bytes_ceiling = options_.memory_bytes_ceiling,
-          .item_bytes_max = options_.item_bytes_max,
-          .evict = options_.evict,
-          .threads = options_.threads,
-          .hash_seed = random_seed(),
-          .start_time = std::chrono::system_clock::now(),
-          .on_first_eviction = warn,
-          .rules = options_.rules,
-          .collections = options_.collections,
-          .next_collection_id = random_collection_id(),
-          .reporter = log_reporter()};
+  config.reporter = log_reporter();
+  return config;
 }
 
 // The load runs before the usual signal handlers are installed. It is safe to exit at any point.

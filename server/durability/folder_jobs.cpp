@@ -1,12 +1,12 @@
 #include "server/durability/folder_jobs.h"
 
-#include <chrono>
 #include <stdexcept>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "server/setup/process.h"
+#include "server/setup/store_config.h"
 #include "storage/journal/posix_folder.h"
 #include "storage/recovery/copy.h"
 #include "storage/recovery/load.h"
@@ -18,13 +18,7 @@ namespace {
 
 // Loads the folder as a start would, but changes no file.
 void check_against_rules(storage::Verification& verification, const Options& options) {
-  storage::Store store({.memory_bytes = options.memory_bytes,
-                        .memory_bytes_ceiling = options.memory_bytes_ceiling,
-                        .item_bytes_max = options.item_bytes_max,
-                        .evict = options.evict,
-                        .threads = options.threads,
-                        .start_time = std::chrono::system_clock::now(),
-                        .rules = options.rules});
+  storage::Store store(store_config_for(options));
   storage::try_to_load(verification, options.data_dir, store.engine(), options.may_drop_rules);
 }
 
