@@ -280,11 +280,11 @@ def test_expiry_follows_the_leader_whatever_the_wall_clocks_say(cluster, tmp_pat
         (tmp_path / f"{node.name}-clock").symlink_to(str(skew))
         node.environment = preloaded(SAEKIN_TEST_CLOCK=tmp_path / f"{node.name}-clock")
     leader = cluster.start()
-    assert sorted(round(node.metric("clock_skew_seconds")) for node in cluster.nodes) == [
-        -3600,
-        0,
-        3600,
-    ]
+
+    def skews():
+        return sorted(round(node.metric("clock_skew_seconds")) for node in cluster.nodes)
+
+    wait_for(lambda: skews() == [-3600, 0, 3600])
 
     client, absent = leader.connect(), cluster.nodes[1]
     for name in b"session::touched", b"session::left":
