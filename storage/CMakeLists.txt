@@ -92,6 +92,7 @@ add_library(saekin_storage STATIC
   replica/replica.cpp
   schema/catalog.cpp
   schema/collections.cpp
+  schema/encoded_keys.cpp
   schema/extraction.cpp
   schema/field_reader.cpp
   schema/field_text.cpp

@@ -50,6 +50,7 @@ add_executable(unit_tests
   storage/rules/model_test.cpp
   storage/rules/index_keys_test.cpp
   storage/store_test.cpp
+  storage/table_test.cpp
   storage/value_loan_test.cpp
   storage/walk_test.cpp)
 group_by_folder(unit_tests)

@@ -6,7 +6,7 @@
 namespace saekin::storage {
 namespace {
 
-static_assert(memory_bytes_max == Table::memory_bytes_max);
+static_assert(memory_bytes_max <= Table::memory_bytes_max);
 
 ShardSet::Config shards_config(const StoreConfig& config, Engine& engine,
                                Engine::RemoveExpired remove_expired) {

@@ -82,7 +82,8 @@ Refusal HoldChanges::check_step(const Step& step) const {
   if (has_lifetime && !unstages && plan_.origin == Origin::live && has_held_children(key)) {
     return plan_.judge(key.rule, &causes::document_held, key.bytes);
   }
-  Refusal refusal = check_unique_keys(key, change.contents.index_keys, /*are_staged=*/false);
+  const EncodedKeys own_keys{change.contents.index_keys, change.contents.value};
+  Refusal refusal = check_unique_keys(key, own_keys, /*are_staged=*/false);
   refusal = refusal ? refusal : check_targets(key, change.contents.index_keys);
   if (refusal || !stages) {
     return refusal;
@@ -91,7 +92,7 @@ Refusal HoldChanges::check_step(const Step& step) const {
     return check_staged_removal(key);
   }
   const std::string staged_keys = staged_keys_in(step.new_note);
-  refusal = check_unique_keys(key, staged_keys, /*are_staged=*/true);
+  refusal = check_unique_keys(key, {staged_keys}, /*are_staged=*/true);
   return refusal ? refusal : check_targets(key, staged_keys);
 }
 
@@ -106,8 +107,7 @@ Refusal HoldChanges::check_removal(const Step& step) const {
 }
 
 // A staged value must be free now, even if the same transaction makes its owner give it up.
-Refusal HoldChanges::check_unique_keys(const Key& record, std::string_view index_keys,
-                                       bool are_staged) const {
+Refusal HoldChanges::check_unique_keys(const Key& record, EncodedKeys keys, bool are_staged) const {
   const Rule& rule = plan_.engine.rules[record.rule];
   const std::string_view id = plan_.engine.rules.parts_of(record).id;
   for (size_t index = 0; index < rule.record->indexes.size(); ++index) {
@@ -115,7 +115,7 @@ Refusal HoldChanges::check_unique_keys(const Key& record, std::string_view index
       continue;
     }
     const RuleNumber number = rule.index_rule(index);
-    for (const std::string_view index_key : index_keys_in(index_keys, index)) {
+    for (const std::string_view index_key : keys.of_index(index)) {
       const Item* const entry =
           are_staged ? plan_.engine.rule_data[number].unique->find(index_key, plan_.now) : nullptr;
       const Cause* cause = nullptr;

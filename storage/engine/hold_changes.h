@@ -40,7 +40,7 @@ class HoldChanges {
 
   Refusal check_step(const Step& step) const;
   Refusal check_removal(const Step& step) const;
-  Refusal check_unique_keys(const Key& record, std::string_view index_keys, bool are_staged) const;
+  Refusal check_unique_keys(const Key& record, EncodedKeys keys, bool are_staged) const;
   Refusal check_targets(const Key& record, std::string_view index_keys) const;
   Refusal check_staged_removal(const Key& record) const;
   Refusal check_nothing_holds(const Key& record) const;

@@ -36,7 +36,7 @@ std::vector<Holds::Hold> Holds::of(const Key& key, std::string_view note) const 
   const Rule& rule = rules_[key.rule];
   const std::string staged_keys = staged_keys_in(note);
   for (size_t index = 0; index < rule.record->indexes.size(); ++index) {
-    for (const std::string_view index_key : index_keys_in(staged_keys, index)) {
+    for (const std::string_view index_key : EncodedKeys{staged_keys}.of_index(index)) {
       holds.push_back({claim_on(rule.index_rule(index), index_key), holder});
     }
   }

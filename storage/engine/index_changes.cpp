@@ -23,6 +23,15 @@ void for_each_rule(std::span<const Entry> entries, auto visit) {
   }
 }
 
+// The result may refer to the item.
+EncodedKeys keys_of(const Item& record, Scratch& scratch) {
+  if (!record.chained) {
+    return {record.short_index_keys(), record.short_value()};
+  }
+  const bool may_have_packed_keys = record.value_bytes() <= packing_value_bytes_max;
+  return {scratch.copy_index_keys(record), may_have_packed_keys ? scratch.copy_value(record) : ""};
+}
+
 }  // namespace
 
 IndexChanges::IndexChanges(Plan& plan) : plan_(plan) {
@@ -73,9 +82,10 @@ const Item* IndexChanges::indexed_item(const Target& target) const {
   const std::string_view id = plan_.engine.rules.parts_of(target.key).id;
   const UnixTime expiry = change.contents.expiry;
   const Item* const old = indexed_item(target);
-  const std::string_view old_keys = old != nullptr ? plan_.scratch.copy_index_keys(*old) : "";
-  const std::string_view new_keys =
-      change.kind == Change::Kind::touch ? old_keys : change.contents.index_keys;
+  const EncodedKeys old_keys = old != nullptr ? keys_of(*old, plan_.scratch) : EncodedKeys();
+  const EncodedKeys new_keys = change.kind == Change::Kind::touch
+                                   ? old_keys
+                                   : EncodedKeys{change.contents.index_keys, change.contents.value};
   const bool keeps_entries =
       old != nullptr && old->expiry == expiry && expiry > plan_.now && old_keys == new_keys;
   if (keeps_entries && !needs_unchanged_entries()) {
@@ -94,13 +104,16 @@ const Item* IndexChanges::indexed_item(const Target& target) const {
       if_retained = Action::set_expiry;
     }
     for_each_in_either(
-        index_keys_in(old_keys, index), index_keys_in(new_keys, index),
+        old_keys.of_index(index), new_keys.of_index(index),
         [&](std::string_view index_key, bool is_old, bool is_new) {
           const Action if_new = is_old ? if_retained : Action::add;
           const Action action = is_new ? if_new : Action::remove;
           const RuleNumber number = rule.index_rule(index);
-          if (schema.takes_entries() || action == Action::remove) {
-            derive_for_key(plan_.engine.rules[number], {number, action, expiry, index_key, id});
+          const bool is_needed = action != Action::unchanged || needs_unchanged_entries();
+          if (is_needed && (schema.takes_entries() || action == Action::remove)) {
+            // The old item will have changed or moved by the time that the entry is applied.
+            const std::string_view text = is_old ? plan_.scratch.copy(index_key) : index_key;
+            derive_for_key(plan_.engine.rules[number], {number, action, expiry, text, id});
           }
         });
   }
@@ -171,7 +184,7 @@ void IndexChanges::derive_for_totals() {
 
 void IndexChanges::push_unique(Entry entry) {
   UniqueIndex& index = *plan_.engine.rule_data[entry.rule].unique;
-  index.table().prefetch_slot(index.key_of(entry.index_key).hash);
+  index.table().prefetch_bucket(index.key_of(entry.index_key).hash);
   if (entry.action == Action::add || entry.action == Action::rewrite) {
     entry.cas = index.next_cas();
   }

@@ -124,7 +124,7 @@ LockedItem read_page_of_children(const IndexReader& reader, const PageQuery& que
 bool is_listed_as(const Item& record, const Rule& view, const ViewKey& wanted) {
   std::string encoded(record.index_keys_bytes(), '\0');
   record.copy_index_keys(encoded.data());
-  return std::ranges::any_of(index_keys_in(encoded, view.index_number()),
+  return std::ranges::any_of(EncodedKeys{encoded}.of_index(view.index_number()),
                              [&](std::string_view key) { return ViewKey::decode(key) == wanted; });
 }
 

@@ -21,7 +21,7 @@ void Prefetcher::add_related(const Key& record, const Extraction& extraction) {
     if (rule.record->indexes[index].total() == nullptr) {
       continue;
     }
-    for (const std::string_view key : index_keys_in(extraction.encoded_keys, index)) {
+    for (const std::string_view key : EncodedKeys{extraction.encoded_keys}.of_index(index)) {
       add_entry(rule.index_rule(index), TotalKey::decode(key).group);
     }
   }
@@ -34,7 +34,7 @@ void Prefetcher::finish() const {
 }
 
 void Prefetcher::add(const Table& table, uint64_t hash) {
-  table.prefetch_slot(hash);
+  table.prefetch_bucket(hash);
   places_.push_back({&table, hash});
 }
 

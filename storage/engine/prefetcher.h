@@ -10,7 +10,7 @@
 namespace saekin::storage {
 
 // Starts loading what several operations under rules will read, so that their cache misses overlap.
-// It takes no lock. Adding a key loads its slot, and finish() then loads the items.
+// It takes no lock. Adding a key loads its bucket, and finish() then loads the items.
 class Prefetcher {
  public:
   explicit Prefetcher(const Engine& engine) : engine_(engine) {}

@@ -21,6 +21,20 @@ constexpr uint8_t memory_attempts_max = 8;
 // Indexes are locked after all the shards.
 constexpr size_t first_index_rank = size_t{1} << shard_bits_max;
 
+// An update of the same size can store its index keys at greater length, because fewer of them can
+// be packed. The client cannot see that, so the quota should not refuse the update for it.
+[[gnu::noinline]] ptrdiff_t growth_in_index_keys(const Plan& plan) {
+  ptrdiff_t growth = 0;
+  for (size_t index = 0; index < plan.batch.size(); ++index) {
+    const Item* const old = plan.targets[index].document();
+    if (old != nullptr && plan.batch[index].writes_value()) {
+      growth += std::ssize(plan.batch[index].contents.index_keys) -
+                static_cast<ptrdiff_t>(old->index_keys_bytes());
+    }
+  }
+  return growth;
+}
+
 }  // namespace
 
 void Transaction::include_index(RuleNumber rule) {
@@ -49,7 +63,7 @@ void Transaction::include_index(RuleNumber rule) {
   }
   const auto include_target = [this](RuleNumber /*reference*/, const Key& target) {
     Shard& shard = engine_.shards.shard_of(target);
-    shard.table().prefetch_slot(target.hash);
+    shard.table().prefetch_bucket(target.hash);
     locks_.add(engine_.shards.index_of(target), shard.mutex());
   };
   for_each_target(engine_.rules, key.rule, extraction.encoded_keys, include_target);
@@ -216,7 +230,9 @@ bool Transaction::is_within_quota(auto changes) const {
     }
     growth -= kept_charge(target.stored);
   }
-  return engine_.shards.quota().admits(growth);
+  const KeptQuota& quota = engine_.shards.quota();
+  return quota.admits(growth) ||
+         (!quota.is_overdrawn() && quota.admits(growth - growth_in_index_keys(plan_)));
 }
 
 [[gnu::noinline]] bool Transaction::is_within_rule_quotas() {

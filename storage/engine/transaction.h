@@ -104,7 +104,7 @@ class Transaction {
   };
 
   void begin() {
-    engine_.shards.pool().request_huge_pages_if_due();
+    engine_.shards.pool().prepare_to_grow_if_due();
     locks_.lock();
     plan_.now = engine_.clock.now();
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t split_above_bytes = 1792;
 constexpr size_t merged_below_bytes = 512;
 constexpr size_t merged_bytes_max = 1280;
-// A new leaf gets this much free space, which holds any one entry. A leaf shrinks at twice as much.
+// A new leaf gets this much free space, which holds any one entry.
 constexpr size_t spare_bytes = 208;
 static_assert(spare_bytes >= ListLeaf::bytes_for(SortedLists::text_bytes_max, true));
 // One addition copies at most one leaf into two new ones, and both may store the same name.
@@ -165,8 +165,7 @@ void SortedLists::compact() noexcept {
   while (compact_one_segment(dead_bytes_min)) {
   }
   constexpr size_t small_compactions_max = 8;  // This bounds the delay of one write.
-  const bool is_near_quota = quota_.used_bytes() > quota_.limit_bytes() / 4 * 3;
-  for (size_t count = 0; is_near_quota && count < small_compactions_max; ++count) {
+  for (size_t count = 0; quota_.is_nearly_used() && count < small_compactions_max; ++count) {
     if (!compact_one_segment(block_bytes / 16)) {
       return;
     }
@@ -327,8 +326,11 @@ void SortedLists::make_room(Position position, Reservation& reservation) {
   release_leaf(full);
 }
 
+// Near the quota a leaf shrinks sooner, so that moving members between lists does not overdraw it.
 void SortedLists::shrink(ListLeaf& leaf) {
-  if (leaf.used_bytes() + 2 * spare_bytes <= leaf.bytes) {
+  const size_t free_bytes_max =
+      spare_bytes + (quota_.is_nearly_used() ? spare_bytes / 4 : spare_bytes);
+  if (leaf.used_bytes() + free_bytes_max <= leaf.bytes) {
     const size_t bytes = padded(leaf.used_bytes() + spare_bytes / 2);
     charge(static_cast<ptrdiff_t>(bytes) - leaf.bytes);
     leaf.prepare_to_shrink(bytes);

@@ -1,9 +1,13 @@
 #include "storage/memory/block_pool.h"
 
 #include <cassert>
+#include <utility>
 
 namespace saekin::storage {
 namespace {
+
+// Other threads fill these blocks while one thread waits for the next huge page.
+constexpr size_t blocks_populated_ahead = 8;
 
 size_t blocks_in(size_t bytes) {
   return bytes / (block_bytes + sizeof(Segment));
@@ -106,6 +110,7 @@ Segment& BlockPool::take_fresh() {
   if (!retired_.empty()) {
     if (retired_.size() == 1) {
       wants_huge_pages_ = true;
+      has_grown_ = true;
     }
     return retired_.pop();
   }
@@ -114,12 +119,26 @@ Segment& BlockPool::take_fresh() {
   if (++blocks_touched_ == blocks_before_huge_pages_) {
     wants_huge_pages_ = true;
   }
+  if (blocks_touched_ >= blocks_before_huge_pages_) {
+    has_grown_ = true;
+  }
   return block;
 }
 
-[[gnu::noinline]] void BlockPool::request_huge_pages() {
-  if (wants_huge_pages_.exchange(false)) {
+[[gnu::noinline]] void BlockPool::prepare_to_grow() {
+  std::unique_lock lock(mutex_);
+  has_grown_ = false;
+  const bool requests_huge_pages = std::exchange(wants_huge_pages_, false);
+  const size_t first = std::max(blocks_populated_, blocks_touched_);
+  const size_t wanted_end = std::min(blocks_touched_ + blocks_populated_ahead, block_limit_);
+  const size_t end = blocks_populated_ = std::max(first, wanted_end);
+  lock.unlock();
+
+  if (requests_huge_pages) {
     memory_.prefer_huge_pages();
+  }
+  if (end > first) {
+    memory_.populate(first * block_bytes, (end - first) * block_bytes);
   }
 }
 

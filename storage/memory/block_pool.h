@@ -48,11 +48,12 @@ class BlockPool {
   // Whether some of the spare blocks are in use.
   bool lacks_spare() const { return lacks_spare_.load(std::memory_order_relaxed); }
 
-  // Asks for huge pages if the pool has grown enough to want them. That is a system call, so take()
-  // leaves it to a caller that holds no shard's lock.
-  void request_huge_pages_if_due() {
-    if (wants_huge_pages_.load(std::memory_order_relaxed)) {
-      request_huge_pages();
+  // While the pool grows, this asks for huge pages and takes the page faults of the next few
+  // blocks. Clearing one huge page can take milliseconds, so take() leaves this to a caller that
+  // holds no shard's lock.
+  void prepare_to_grow_if_due() {
+    if (has_grown_.load(std::memory_order_relaxed)) {
+      prepare_to_grow();
     }
   }
 
@@ -75,19 +76,21 @@ class BlockPool {
   size_t blocks_available() const;
   void note_available();
   Segment& take_fresh();
-  void request_huge_pages();
+  void prepare_to_grow();
 
   const size_t blocks_before_huge_pages_;
   const size_t spare_blocks_;
   MappedArray<std::byte> memory_;
   MappedArray<Segment> segments_;
-  std::atomic<bool> wants_huge_pages_{false};
+  std::atomic<bool> has_grown_{false};
   std::atomic<bool> lacks_spare_{false};
 
   alignas(64) std::atomic<uint64_t> queue_position_{0};
   mutable std::mutex mutex_;  // This guards the members below.
   size_t block_limit_ = 0;
   size_t blocks_touched_ = 0;
+  size_t blocks_populated_ = 0;
+  bool wants_huge_pages_ = false;
   BlockStack returned_;
   BlockStack retired_;  // The memory of these blocks has gone back to the system.
 };

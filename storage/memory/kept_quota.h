@@ -11,6 +11,9 @@ namespace saekin::storage {
 class KeptQuota {
  public:
   static constexpr size_t percent_of_memory = 85;
+  // The same data takes a little more or less memory in each run, and a server that was full must
+  // still start. A start therefore accepts this much.
+  static constexpr size_t percent_at_start_max = 90;
 
   // The constant stands for the item's header, its padding and its slot in the table.
   static constexpr ptrdiff_t charge_for_item(size_t key_bytes, size_t body_bytes) {
@@ -28,10 +31,12 @@ class KeptQuota {
     return growth <= 0 || used_bytes() + static_cast<size_t>(growth) <= limit_bytes();
   }
 
+  bool is_nearly_used() const { return used_bytes() > limit_bytes() / 4 * 3; }
+
   // Writes that seem to need no memory can take the quota a little past its limit. This says
   // whether they have gone so far that a restart in the same memory might soon fail.
   bool is_overdrawn() const {
-    constexpr size_t overdrawn_percent_of_memory = 88;
+    constexpr size_t overdrawn_percent_of_memory = percent_at_start_max - 2;
     return used_bytes() > limit_bytes() / percent_of_memory * overdrawn_percent_of_memory;
   }
 

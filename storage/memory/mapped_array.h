@@ -46,6 +46,12 @@ class MappedArray {
   // This is a hint. A kernel without transparent huge pages ignores it.
   void prefer_huge_pages() { madvise(data_, bytes_, MADV_HUGEPAGE); }
 
+  // Takes the page faults of these elements now, and leaves their contents as they are. This is a
+  // hint too: Linux has had it since 5.14.
+  void populate(size_t first, size_t count) {
+    madvise(data_ + first, count * sizeof(T), MADV_POPULATE_WRITE);
+  }
+
   T* data() const { return data_; }
   T& operator[](size_t index) const { return data_[index]; }
 

@@ -10,9 +10,7 @@
 namespace saekin::storage {
 namespace {
 
-// The same data takes a little more or less memory in each run, and a server that was full must
-// still start.
-constexpr size_t kept_percent_max = KeptQuota::percent_of_memory + 5;
+// A server that was full must still start, even if its data takes a little more memory this time.
 constexpr size_t used_percent_max = 110;
 
 constexpr size_t ceiling_percent_usable = 90;
@@ -21,7 +19,7 @@ constexpr size_t ceiling_percent_usable = 90;
 
 Headroom::Headroom(Engine& engine)
     : engine_(engine),
-      kept_bytes_max_(engine.memory_bytes / 100 * kept_percent_max),
+      kept_bytes_max_(engine.memory_bytes / 100 * KeptQuota::percent_at_start_max),
       limit_bytes_(engine.memory_bytes.load()) {
   engine.shards.quota().set_memory_bytes(memory_bytes_max);
 }

@@ -49,11 +49,13 @@ std::vector<std::string> find_violations(Engine& engine, const Rule& rule) {
     if (item.is_tombstone() || key.kind != KeyKind::record || key.rule != rule.record_rule) {
       return;
     }
-    const Extraction extraction = extract_index_keys(item.value(), {rule.index, 1});
+    const std::string value = item.value();
+    const Extraction extraction = extract_index_keys(value, {rule.index, 1});
     if (extraction.cause != nullptr) {
       violations.push_back(quote(key.bytes) + " (" + std::string(extraction.cause->words) + ")");
     } else if (rule.index->unique) {
-      for (const std::string_view index_key : index_keys_in(extraction.encoded_keys, 0)) {
+      for (const std::string_view index_key :
+           EncodedKeys{extraction.encoded_keys, value}.of_index(0)) {
         if (const auto [owner, is_new] = owners.emplace(index_key, key.bytes); !is_new) {
           violations.push_back(quote(key.bytes) + " (the same value as " + quote(owner->second) +
                                ")");

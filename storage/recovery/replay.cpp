@@ -32,6 +32,19 @@ size_t lane_count_for(const Verification& verification, const Engine& engine) {
   return std::min({engine.threads, engine.shards.all().size(), affordable, lanes_max});
 }
 
+// Growing a full table hashes its keys again, so the tables grow first, as if every entry were a
+// new item. This is done only if the extra pages cannot make the load evict anything.
+void grow_tables(const Verification& verification, Engine& engine) {
+  constexpr uint64_t overhead_bytes_max = 40;  // An item and its slot take this more than an entry.
+  const uint64_t bytes_max = verification.bytes() + verification.entries * overhead_bytes_max;
+  if (bytes_max > engine.memory_bytes / 4 * 3) {
+    return;
+  }
+  for (const auto& shard : engine.shards.all()) {
+    shard->table().grow_for(verification.entries / engine.shards.all().size());
+  }
+}
+
 class Replay {
  public:
   Replay(const Verification& verification, Engine& engine, Headroom& headroom,
@@ -102,11 +115,15 @@ size_t replay(const Verification& verification, Engine& engine, Headroom& headro
   const UnixTime now = engine.clock.now();
   const bool flush_is_due =
       verification.flush_at <= std::max(verification.journals.back().clock, now);
+  grow_tables(verification, engine);
   Replay replay(verification, engine, headroom, reporter,
                 verification.flushes + (flush_is_due ? 1 : 0));
   replay.read(*verification.snapshot, verification.journals.front().clock);
   for (const Verification::JournalFile& journal : verification.journals) {
     replay.read(journal.reader, journal.clock);
+  }
+  for (const auto& shard : engine.shards.all()) {
+    shard->table().shrink_to_fit();
   }
   ReplayLane& lane = replay.first_lane();
   engine.is_follower ? lane.restore_leases() : lane.advance_sequences();

@@ -8,6 +8,9 @@
 namespace saekin::storage {
 namespace {
 
+// One allocation of this size is enough for most records. A few packed keys need none.
+constexpr size_t usual_bytes_max = 120;
+
 const Cause& cause_of(simdjson::error_code error) {
   if (error == simdjson::NUMBER_ERROR) {
     return causes::unreadable_number;
@@ -29,9 +32,7 @@ Extraction extract_with(simdjson::dom::parser& parser, std::string_view text,
   if (error != simdjson::SUCCESS || !document.is_object()) {
     return {.cause = &cause_of(error)};
   }
-  constexpr size_t usual_bytes_max = 120;  // One allocation is then enough for most records.
   Extraction extraction;
-  extraction.encoded_keys.reserve(indexes.empty() ? 0 : usual_bytes_max);
   for (size_t index = 0; index < indexes.size(); ++index) {
     if (!indexes[index].takes_entries()) {
       continue;
@@ -49,7 +50,12 @@ Extraction extract_with(simdjson::dom::parser& parser, std::string_view text,
       extraction.fields_that_met_arrays.emplace_back(index, field);
     }
     for (const std::string& key : finder.keys()) {
-      append_index_key(index, key, extraction.encoded_keys);
+      if (indexes[index].is_plain_index()) {
+        append_index_key({index, key}, text, extraction.encoded_keys);
+      } else {
+        extraction.encoded_keys.reserve(usual_bytes_max);
+        append_index_key({index, key}, extraction.encoded_keys);
+      }
     }
   }
   return extraction;

@@ -49,29 +49,11 @@ void for_each_target(const RuleTable& rules, RuleNumber record_rule, std::string
       continue;
     }
     const RuleNumber reference = record.index_rule(index);
-    for (const std::string_view id : index_keys_in(encoded, index)) {
+    for (const std::string_view id : EncodedKeys{encoded}.of_index(index)) {
       name.assign(rules[rules[reference].target_rule].record->prefix).append(id);
       visit(reference, rules.route_beside(rules[reference].target_rule, name));
     }
   }
-}
-
-void append_index_key(size_t index, std::string_view key, std::string& encoded) {
-  encoded += static_cast<char>(index);
-  encoded += static_cast<char>(key.size());
-  encoded += key;
-}
-
-[[gnu::flatten]] IndexKeyList index_keys_in(std::string_view encoded, size_t index) {
-  IndexKeyList keys;
-  while (!encoded.empty()) {
-    const size_t length = static_cast<uint8_t>(encoded[1]);
-    if (static_cast<uint8_t>(encoded[0]) == index) {
-      keys.push_back(encoded.substr(2, length));
-    }
-    encoded.remove_prefix(2 + length);
-  }
-  return keys;
 }
 
 std::string index_key_of(const RuleTable& rules, const Key& lookup) {

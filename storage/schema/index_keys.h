@@ -3,26 +3,17 @@
 
 #pragma once
 
-#include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
 #include <cstddef>
 #include <string>
 #include <string_view>
 
+#include "storage/schema/encoded_keys.h"
 #include "storage/schema/rule_table.h"
 #include "storage/schema/schema.h"
 
 namespace saekin::storage {
-
-// The keys that one record has in one index. They are distinct, and in byte order.
-using IndexKeyList = absl::InlinedVector<std::string_view, 4>;
-
-// Returns the keys for one of a record's indexes. `encoded` holds the keys for all of them, as the
-// record's item stores them: each is a byte for the index, a byte for the length, and the text.
-IndexKeyList index_keys_in(std::string_view encoded, size_t index);
-
-void append_index_key(size_t index, std::string_view key, std::string& encoded);
 
 // Calls `visit(key, is_in_first, is_in_second)` for each key of either list, once and in order.
 void for_each_in_either(const IndexKeyList& first, const IndexKeyList& second, auto visit) {

@@ -7,18 +7,6 @@
 namespace saekin::storage {
 namespace {
 
-// In the note, these stand where an index key has the number of its index.
-constexpr uint8_t staged_index_offset = 0x80;
-constexpr uint8_t kind_of_change = 0xff;
-static_assert(staged_index_offset + index_positions_max < kind_of_change);
-
-constexpr size_t key_header_bytes = 2;
-constexpr size_t note_header_bytes = key_header_bytes + 1;
-
-size_t bytes_of_first_key(std::string_view encoded) {
-  return key_header_bytes + static_cast<uint8_t>(encoded[1]);
-}
-
 StagedChange change_in(const json::Body& staged) {
   const std::optional<std::string> type = staged.string_at("op.type");
   if (type == "remove") {
@@ -37,8 +25,8 @@ bool has_lifetime(const json::Body& staged) {
 
 void add_keys_of_staged_body(const json::Body& staged, const Rule& rule, Extraction& extraction) {
   const std::vector<IndexSchema>& indexes = rule.record->indexes;
-  const Extraction body =
-      extract_index_keys(staged.answer({json::Query::Kind::get, "op.stgd"}).text, indexes);
+  const std::string value = staged.answer({json::Query::Kind::get, "op.stgd"}).text;
+  const Extraction body = extract_index_keys(value, indexes);
   const bool gets_forbidden_expiry = rule.forbids_expiry && has_lifetime(staged);
   if (body.cause != nullptr || gets_forbidden_expiry) {
     extraction.staging_cause = body.cause != nullptr ? body.cause : &causes::record_expiry;
@@ -51,8 +39,8 @@ void add_keys_of_staged_body(const json::Body& staged, const Rule& rule, Extract
   }
   for (size_t index = 0; index < indexes.size(); ++index) {
     if (indexes[index].unique || indexes[index].reference() != nullptr) {
-      for (const std::string_view key : index_keys_in(body.encoded_keys, index)) {
-        append_index_key(staged_index_offset + index, key, extraction.encoded_keys);
+      for (const std::string_view key : EncodedKeys{body.encoded_keys, value}.of_index(index)) {
+        append_index_key({staged_index_offset + index, key}, extraction.encoded_keys);
       }
     }
   }
@@ -61,21 +49,20 @@ void add_keys_of_staged_body(const json::Body& staged, const Rule& rule, Extract
 }  // namespace
 
 std::string_view staging_note_in(std::string_view index_keys) {
-  while (!index_keys.empty() && static_cast<uint8_t>(index_keys.front()) != kind_of_change) {
-    index_keys.remove_prefix(bytes_of_first_key(index_keys));
-  }
-  return index_keys;
+  return EncodedKeys{index_keys}.from_first(kind_of_staged_change).bytes;
 }
 
 StagedChange staged_change_in(std::string_view note) {
-  return note.empty() ? StagedChange::none : static_cast<StagedChange>(note[key_header_bytes]);
+  return note.empty() ? StagedChange::none
+                      : static_cast<StagedChange>(EncodedKeys{note}.take_first().text.front());
 }
 
 [[gnu::noinline]] std::string staged_keys_in(std::string_view note) {
-  std::string keys(note.substr(std::min(note.size(), note_header_bytes)));
-  for (size_t at = 0; at < keys.size();
-       at += bytes_of_first_key(std::string_view(keys).substr(at))) {
-    keys[at] = static_cast<char>(static_cast<uint8_t>(keys[at]) - staged_index_offset);
+  std::string keys;
+  for (EncodedKeys rest{note}; !rest.empty();) {
+    if (const IndexKey key = rest.take_first(); key.index != kind_of_staged_change) {
+      append_index_key({key.index - staged_index_offset, key.text}, keys);
+    }
   }
   return keys;
 }
@@ -87,7 +74,7 @@ StagedChange staged_change_in(std::string_view note) {
   if (change == StagedChange::none) {
     return;
   }
-  append_index_key(kind_of_change, std::string(1, static_cast<char>(change)),
+  append_index_key({kind_of_staged_change, std::string(1, static_cast<char>(change))},
                    extraction.encoded_keys);
   if (rule.kind == KeyKind::record && change != StagedChange::remove) {
     add_keys_of_staged_body(staged, rule, extraction);

@@ -23,10 +23,12 @@ inline constexpr uint64_t locked_cas = ~uint64_t{0};
 // One part of a body that is too long for one chunk. Its bytes follow this header.
 struct Piece : Chunk {
   // Every piece but the last of its chain holds this many bytes.
-  static constexpr size_t capacity = chunk_bytes_max - 24;
+  static constexpr size_t capacity = chunk_bytes_max - 20;
 
-  Piece** link;  // This is the pointer to this piece, which changes when the piece moves.
-  Piece* next;
+  using Link = Unaligned<Piece*>;
+
+  Unaligned<Link*> link;  // This is the pointer to this piece, which changes when the piece moves.
+  Link next;
 
   char* data() { return reinterpret_cast<char*>(this + 1); }
   size_t size() const { return bytes - sizeof(Piece); }
@@ -43,8 +45,8 @@ struct Piece : Chunk {
 
 // The pieces of a long body.
 struct Chain {
-  Piece* first;
-  size_t body_bytes;
+  Piece::Link first;
+  Unaligned<size_t> body_bytes;
 };
 
 // What only a document of a Couchbase SDK can have.
@@ -57,7 +59,7 @@ struct Extension {
 
 // A key and what is stored under it, in one chunk. These fields follow the header, in order:
 //
-//   padding, Chain         if chained
+//   Chain                  if chained
 //   flags                  if has_flags
 //   length of index keys   if has_index_keys
 //   Extension              if has_extension
@@ -67,7 +69,6 @@ struct Extension {
 //
 // A record stores its index keys so that its index entries can be found without parsing its value.
 // No client sees them. The expiry is always present, so that a touch never needs memory.
-#pragma pack(push, 4)  // This avoids padding after `access`.
 struct Item : Chunk {
   uint8_t key_bytes;
   uint8_t credit : 4;  // CreditPolicy explains this.
@@ -76,7 +77,7 @@ struct Item : Chunk {
   bool has_index_keys : 1;
   bool kept : 1;  // A kept item is never evicted or flushed.
   UnixTime expiry;
-  uint64_t cas;
+  Unaligned<uint64_t> cas;
   AccessState access;
 
   std::string_view key() const { return {at(key_offset()), key_bytes}; }
@@ -108,8 +109,11 @@ struct Item : Chunk {
     return copy;
   }
 
-  // Returns the value without copying it. The item must not be chained.
+  // These two copy nothing. The item must not be chained.
   std::string_view short_value() const { return {at(body_offset()), value_bytes()}; }
+  std::string_view short_index_keys() const {
+    return {at(bytes - index_keys_bytes()), index_keys_bytes()};
+  }
 
   // Writes xattrs_bytes() bytes to `destination`.
   void copy_xattrs(char* destination) const {
@@ -136,7 +140,7 @@ struct Item : Chunk {
   // Returns the size of the item, without padding or the headers of its pieces.
   size_t total_bytes() const { return chained ? body_offset() + chain().body_bytes : bytes; }
 
-  static constexpr size_t chain_offset() { return padded(sizeof(Item)); }
+  static constexpr size_t chain_offset() { return sizeof(Item); }
   size_t flags_offset() const { return chained ? chain_offset() + sizeof(Chain) : sizeof(Item); }
   size_t index_keys_length_offset() const {
     return flags_offset() + (has_flags ? sizeof(uint32_t) : 0);
@@ -181,7 +185,6 @@ struct Item : Chunk {
     }
   }
 };
-#pragma pack(pop)
 
 static_assert(sizeof(Item) == 20 && alignof(Item) <= chunk_alignment);
 static_assert(sizeof(Piece) + Piece::capacity == chunk_bytes_max &&

@@ -89,16 +89,18 @@ void write_fields(Item& item, const Key& key, const Contents& contents) {
 }
 
 void write_chain(Chain& chain, BodyReader body, auto allocate) {
-  chain = {.first = nullptr, .body_bytes = body.size()};
-  Piece** link = &chain.first;
+  chain.body_bytes = body.size();
+  Piece::Link* link = &chain.first;
   while (body.size() != 0) {
     const size_t bytes = sizeof(Piece) + std::min(body.size(), Piece::capacity);
     const Chunk header{.bytes = static_cast<uint16_t>(bytes), .kind = ChunkKind::piece};
-    auto* const piece = new (allocate(bytes)) Piece{header, link, nullptr};
+    auto* const piece = new (allocate(bytes)) Piece{header, {}, {}};
+    piece->link = link;
     body.move_front_to(piece->data(), piece->size());
     *link = piece;
     link = &piece->next;
   }
+  *link = nullptr;
 }
 
 // `allocate` returns space for a chunk of the size that it is given.
@@ -128,7 +130,7 @@ void release_pieces(SegmentAllocator& allocator, Piece* piece) {
 
 void rewrite_chain(SegmentAllocator& allocator, Chain& chain, BodyReader body) {
   chain.body_bytes = body.size();
-  Piece** link = &chain.first;
+  Piece::Link* link = &chain.first;
   while (body.size() != 0) {
     Piece& piece = **link;
     allocator.resize(piece, sizeof(Piece) + std::min(body.size(), piece.size()));
@@ -195,7 +197,7 @@ void release_item(SegmentAllocator& allocator, Item& item) {
 }
 
 void relink(Chunk& moved) {
-  Piece** next_link = nullptr;
+  Piece::Link* next_link = nullptr;
   if (moved.kind == ChunkKind::piece) {
     auto& piece = static_cast<Piece&>(moved);
     *piece.link = &piece;

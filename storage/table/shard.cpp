@@ -6,7 +6,7 @@ namespace saekin::storage {
 
 Shard::Shard(const Identity& identity, BlockPool& pool, KeptQuota& quota, const Clock& clock)
     : last_cas_(identity.index),
-      table_(pool, /*is_pool_unused=*/!identity.is_of_index),
+      table_(pool, identity.hash_seed, /*is_pool_unused=*/!identity.is_of_index),
       clock_(clock),
       identity_(identity),
       quota_(quota),
@@ -124,10 +124,10 @@ void Shard::release_memory() {
   kept_allocator_.close_open_segment();
 }
 
-std::optional<uint32_t> Shard::walk(uint32_t position, const ItemVisitor& visit,
-                                    bool visits_expired_kept_items) const {
+bool Shard::walk(TableCursor& cursor, const ItemVisitor& visit,
+                 bool visits_expired_kept_items) const {
   const UnixTime now = clock_.now();
-  return table_.walk(position, [&](const Item& item) {
+  return table_.walk(cursor, [&](const Item& item) {
     if (!is_gone(item, now) || (item.kept && visits_expired_kept_items)) {
       visit(item);
     }

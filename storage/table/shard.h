@@ -101,8 +101,7 @@ class Shard {
   void release_memory();
 
   // Takes one step of Table::walk(), and skips items that have expired or were flushed.
-  std::optional<uint32_t> walk(uint32_t position, const ItemVisitor& visit,
-                               bool visits_expired_kept_items) const;
+  bool walk(TableCursor& cursor, const ItemVisitor& visit, bool visits_expired_kept_items) const;
 
   // Each of the next four cleans at most one segment, and returns false if it had nothing to do.
 
@@ -137,9 +136,6 @@ class Shard {
   uint8_t kept_waste_class() const {
     const uint8_t waste_class = kept_allocator_.worst_waste_class();
     return waste_class != 0 ? waste_class + 1 : 0;
-  }
-  uint64_t hash_of(const Item& item) const {
-    return hash_key(item.collection(), item.key(), identity_.hash_seed);
   }
   void recall_loans_of(const Item& item) noexcept;
   void uncount_bytes(const Item& item);

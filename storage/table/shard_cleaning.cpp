@@ -148,7 +148,7 @@ size_t Shard::purge(Segment& segment, EvictionCost eviction_cost, UnixTime now,
       segment.earliest_expiry = std::min(segment.earliest_expiry, item.expiry);
       return;
     }
-    const uint64_t hash = hash_of(item);
+    const uint64_t hash = table_.hash_of(item);
     if (gone) {
       count_reclaimed(item);
     } else if (std::ranges::find(protected_keys, hash) == protected_keys.end()) {
@@ -157,7 +157,7 @@ size_t Shard::purge(Segment& segment, EvictionCost eviction_cost, UnixTime now,
       segment.earliest_expiry = std::min(segment.earliest_expiry, item.expiry);
       return;
     }
-    table_.prefetch_slot(hash);
+    table_.prefetch_bucket(hash);
     victims[victim_count++] = {.item = &item, .hash = hash};
   });
   cache_allocator_.clear_flushed(segment);
@@ -170,12 +170,13 @@ size_t Shard::purge(Segment& segment, EvictionCost eviction_cost, UnixTime now,
 
 void Shard::move_survivors(SegmentAllocator& allocator, Segment& segment) {
   std::ranges::for_each(loans_, &ValueLoan::recall);  // A piece does not know its item.
-  for_each_item(segment, [this](const Item& item) { table_.prefetch_slot(hash_of(item)); });
+  for_each_item(segment,
+                [this](const Item& item) { table_.prefetch_bucket(table_.hash_of(item)); });
   allocator.compact(segment, [this](const Chunk* from, Chunk& to) {
     relink(to);
     if (to.kind == ChunkKind::item) {
       const auto& item = static_cast<const Item&>(to);
-      table_.replace(hash_of(item), from, item);
+      table_.replace(table_.hash_of(item), from, item);
     }
   });
 }

@@ -60,7 +60,7 @@ void ShardSet::remove_index_shard(Shard& shard) {
 // Each kind of cache miss has its own loop, so that the TLB misses overlap as well.
 [[gnu::flatten]] void ShardSet::prefetch(std::span<const Key> keys) const {
   for (const Key& key : keys) {
-    shard_of(key).table().prefetch_slot(key.hash);
+    shard_of(key).table().prefetch_bucket(key.hash);
   }
   for (const Key& key : keys) {
     shard_of(key).table().prefetch_item(key.hash);
@@ -74,10 +74,7 @@ bool ShardSet::walk(Cursor& cursor, const ItemVisitor& visit,
                     bool visits_expired_kept_items) const {
   Shard& shard = *shards_[cursor.shard];
   const std::lock_guard lock(shard.mutex());
-  if (const std::optional<uint32_t> next =
-          shard.walk(cursor.position, visit, visits_expired_kept_items)) {
-    cursor.position = *next;
-  } else {
+  if (!shard.walk(cursor.table, visit, visits_expired_kept_items)) {
     cursor = {.shard = cursor.shard + 1};
   }
   return cursor.shard != shard_count_;

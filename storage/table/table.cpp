@@ -1,54 +1,46 @@
 #include "storage/table/table.h"
 
-#include <absl/container/inlined_vector.h>
-
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cassert>
-#include <span>
 #include <stdexcept>
 
 namespace saekin::storage {
 namespace {
 
-constexpr unsigned home_bits = 13;
-constexpr size_t slots_per_page = size_t{1} << home_bits;
-static_assert(slots_per_page * sizeof(uint64_t) == block_bytes);
+constexpr unsigned home_bits = 10;
+constexpr size_t buckets_per_page = size_t{1} << home_bits;
+constexpr size_t slots_per_page = buckets_per_page * Bucket::slots;
+static_assert(buckets_per_page * sizeof(Bucket) == block_bytes);
 
-constexpr unsigned depth_max = 64 - Table::address_bits - home_bits;
-constexpr uint64_t address_mask = (uint64_t{1} << Table::address_bits) - 1;
+constexpr unsigned depth_max = 20;
+constexpr unsigned tag_shift = 32;
+constexpr uint32_t tag_count = 255;  // The tags are 1 to 255.
 
-constexpr size_t count_to_split = slots_per_page * 3 / 4;
+constexpr size_t count_to_split = slots_per_page * 4 / 5;
 constexpr size_t count_to_merge = slots_per_page / 4;
 
 constexpr uint32_t items_per_walk_step = 256;
 
-constexpr size_t probes_prefetched_max = 16;
+constexpr size_t buckets_prefetched_max = 4;
 // This many cache lines hold a small item. One more or one less is slower.
 constexpr size_t item_lines_prefetched = 3;
 
+using ItemsOfPage = std::array<const Item*, slots_per_page>;
+
 size_t home_of(uint64_t hash) {
-  return hash % slots_per_page;
+  return hash % buckets_per_page;
 }
 
-size_t after(size_t position) {
-  return (position + 1) % slots_per_page;
+uint8_t tag_of(uint64_t hash) {
+  return std::max<uint8_t>(static_cast<uint8_t>(hash >> tag_shift), 1);
 }
 
-size_t distance(size_t from, size_t to) {
-  return (to - from) % slots_per_page;
+size_t after(size_t bucket) {
+  return (bucket + 1) % buckets_per_page;
 }
 
-uint64_t hash_in(uint64_t slot) {
-  return slot >> Table::address_bits;
-}
-
-bool may_hold(uint64_t slot, uint64_t hash) {
-  return (slot & ~address_mask) == hash << Table::address_bits;
-}
-
-uint32_t reverse_directory_bits(uint32_t number) {
+uint32_t reverse_directory_bits(uint64_t number) {
   uint32_t reversed = 0;
   for (unsigned bit = 0; bit < depth_max; ++bit) {
     reversed = reversed << 1U | (number >> bit & 1U);
@@ -56,45 +48,73 @@ uint32_t reverse_directory_bits(uint32_t number) {
   return reversed;
 }
 
-[[gnu::always_inline]] inline void prefetch_lines(const Item* item) {
-  for (size_t line = 0; line < item_lines_prefetched; ++line) {
+// Returns the length of the range of walk positions that a page covers.
+uint32_t positions_in_page(uint32_t depth) {
+  return uint32_t{1} << (depth_max - depth);
+}
+
+uint32_t end_of_page(uint32_t position, uint32_t depth) {
+  return (position | (positions_in_page(depth) - 1)) + 1;
+}
+
+[[gnu::always_inline]] inline void prefetch_lines(const Item* item, size_t lines) {
+  for (size_t line = 0; line < lines; ++line) {
     __builtin_prefetch(reinterpret_cast<const char*>(item) + line * cache_line_bytes);
+  }
+}
+
+// Loads the first lines of each item a little before its visit, so that the cache misses overlap.
+void visit_prefetched(std::span<const Item* const> items, size_t lines, auto visit) {
+  constexpr size_t distance = 16;
+  for (size_t index = 0; index < items.size() + distance; ++index) {
+    if (index < items.size()) {
+      prefetch_lines(items[index], lines);
+    }
+    if (index >= distance) {
+      visit(*items[index - distance]);
+    }
   }
 }
 
 }  // namespace
 
-Table::Table(BlockPool& pool, bool is_pool_unused) : pool_(pool) {
+Table::Table(BlockPool& pool, uint64_t hash_seed, bool is_pool_unused)
+    : pool_(pool), hash_seed_(hash_seed) {
   directory_ = directories_.emplace_back(1).data();
   Reservation reservation(pool);
   if (!reservation.reserve(1)) {
     throw std::length_error("too little memory for the table");
   }
-  Slot* const slots = reinterpret_cast<Slot*>(reservation.take());
+  auto* const buckets = reinterpret_cast<Bucket*>(reservation.take());
   if (!is_pool_unused) {
-    std::fill_n(slots, slots_per_page, 0);
+    std::fill_n(buckets, buckets_per_page, Bucket());
   }
-  install_page(0, 0, slots, 0);
+  install_page(0, 0, buckets, 0);
 }
 
 void Table::release_pages() {
   for (size_t index = 0; index < directory_size_; ++index) {
     if (const Entry& page = entry(index); index >> page.depth == 0) {
-      pool_.give_back(reinterpret_cast<std::byte*>(page.slots));
+      pool_.give_back(reinterpret_cast<std::byte*>(page.buckets));
     }
   }
 }
 
 Item* Table::find(const Key& key) const {
-  const Slot* const slots = slots_of(key.hash);
-  for (size_t at = home_of(key.hash); slots[at] != 0; at = after(at)) {
-    if (may_hold(slots[at], key.hash)) {
-      Item* const item = item_of(slots[at]);
+  const Bucket* const buckets = buckets_of(key.hash);
+  size_t at = home_of(key.hash);
+  do {
+    for (Bucket::Slots slots = buckets[at].slots_with(tag_of(key.hash)); !slots.empty();) {
+      Item* const item = item_at(buckets[at].address(slots.take_first()));
       if (item->key() == key.bytes && item->collection() == key.collection) {
         return item;
       }
     }
-  }
+    if (!buckets[at].may_have_overflowed(tag_of(key.hash))) {
+      break;
+    }
+    at = after(at);
+  } while (at != home_of(key.hash));
   return nullptr;
 }
 
@@ -119,83 +139,127 @@ bool Table::make_room(uint64_t hash, size_t keys_in_all, Reservation& reservatio
   }
   split(first_index, reservation);
 
-  // A split that sends nearly every slot the same way leaves one of the two pages full.
+  // A split that sends nearly every item the same way leaves one of the two pages full.
   const size_t sibling_index = first_index + (size_t{1} << depth);
   const size_t fuller_count = std::max(entry(first_index).count, entry(sibling_index).count);
   return fuller_count + keys_in_all < slots_per_page;
 }
 
+void Table::grow_for(size_t items) {
+  for (size_t pages = 1; pages * count_to_split < items && pages >> depth_max == 0; pages *= 2) {
+    for (size_t index = 0; index < pages; ++index) {
+      Reservation reservation(pool_);
+      if (!reservation.reserve(1)) {
+        return;
+      }
+      if (size_t{1} << entry(index).depth == pages) {
+        split(index, reservation);
+      }
+    }
+  }
+}
+
+void Table::shrink_to_fit() {
+  for (size_t index = 0; index < directory_size_; ++index) {
+    if (index >> entry(index).depth == 0) {
+      merge(index, count_to_split);
+    }
+  }
+}
+
 void Table::insert(uint64_t hash, const Item& item) {
-  assert(entry(first_index_of(hash)).count + 1 < slots_per_page);
-  place(make_slot(hash, &item));
+  Entry& page = entry(first_index_of(hash));
+  assert(page.count < slots_per_page);
+  ++page.count;
+  for (size_t at = home_of(hash);; at = after(at)) {
+    Bucket& bucket = page.buckets[at];
+    if (Bucket::Slots free = bucket.slots_with(Bucket::empty_tag); !free.empty()) {
+      bucket.set(free.take_first(), tag_of(hash), address_of(&item));
+      return;
+    }
+    bucket.add_overflow(tag_of(hash));
+  }
 }
 
 void Table::replace(uint64_t hash, const void* from, const Item& to) {
-  slots_of(hash)[position_of(hash, from)] = make_slot(hash, &to);
+  const Place place = place_of(hash, from);
+  buckets_of(hash)[place.bucket].set(place.slot, tag_of(hash), address_of(&to));
 }
 
 void Table::erase(uint64_t hash, const Item& item) {
-  // Later slots of the run move back into the gap, so that no tombstone is needed.
-  Slot* const slots = slots_of(hash);
-  size_t gap = position_of(hash, &item);
-  for (size_t at = after(gap); slots[at] != 0; at = after(at)) {
-    const size_t home = home_of(hash_in(slots[at]));
-    if (distance(home, at) >= distance(gap, at)) {
-      slots[gap] = slots[at];
-      gap = at;
-    }
-  }
-  slots[gap] = 0;
-
   const size_t first_index = first_index_of(hash);
-  --entry(first_index).count;
-  merge_if_sparse(first_index);
+  Entry& page = entry(first_index);
+  const Place place = place_of(hash, &item);
+  page.buckets[place.bucket].clear(place.slot);
+  for (size_t at = home_of(hash); at != place.bucket; at = after(at)) {
+    page.buckets[at].remove_overflow();
+  }
+  if (--page.count <= count_to_merge) {
+    merge(first_index, count_to_merge);
+  }
 }
 
 // A position is a directory index of the greatest depth, with its bits reversed. In that order each
-// page is one unbroken range, which a split only divides. One step visits the hashes that would
-// share a page if every page had the depth `depth`.
-std::optional<uint32_t> Table::walk(uint32_t position, const ItemVisitor& visit) const {
-  constexpr uint32_t end = uint32_t{1} << depth_max;
-  const uint64_t wanted = uint64_t{reverse_directory_bits(position)} << home_bits;
-  const Entry& page = entry(first_index_of(wanted));
-
-  const unsigned depth_for_size = page.depth + std::bit_width(page.count / items_per_walk_step);
-  const unsigned depth_for_position = depth_max - std::countr_zero(position | end);
-  const unsigned depth = std::clamp(depth_for_size, depth_for_position, depth_max);
-  const uint64_t mask = ((uint64_t{1} << depth) - 1) << home_bits;
-
-  // Choosing first and visiting afterwards lets the items' cache misses overlap.
-  absl::InlinedVector<const Item*, size_t{2} * items_per_walk_step> chosen;
-  for (const Slot slot : std::span(page.slots, page.count != 0 ? slots_per_page : 0)) {
-    if ((hash_in(slot) & mask) == wanted && slot != 0) {
-      prefetch_lines(item_of(slot));
-      chosen.push_back(item_of(slot));
+// page is one unbroken range, which a split only divides. The cursor holds the range that one page
+// had when the walk reached it, and each step visits that range's items that have the next few
+// tags. The order is unrelated to the buckets, so keys that are stored again in that order do not
+// crowd into a few buckets.
+bool Table::walk(TableCursor& cursor, const ItemVisitor& visit) const {
+  if (cursor.tags_done == 0) {
+    cursor.end = end_of_page(cursor.first, page_at(cursor.first).depth);
+  }
+  const auto for_each_page = [&](auto visit_page) {
+    for (uint32_t at = cursor.first; at < cursor.end; at = end_of_page(at, page_at(at).depth)) {
+      visit_page(page_at(at));
     }
+  };
+  uint32_t count = 0;
+  for_each_page([&](const Entry& page) { count += page.count; });
+  const uint32_t tags_per_step =
+      std::clamp(tag_count * items_per_walk_step / (count + 1), 1U, tag_count - cursor.tags_done);
+
+  const auto visit_if_in_range = [&](const Item& item) {
+    const uint32_t position = reverse_directory_bits(hash_of(item) >> home_bits);
+    if (position >= cursor.first && position < cursor.end) {
+      visit(item);
+    }
+  };
+  for_each_page([&](const Entry& page) {
+    ItemsOfPage items;
+    const std::span chosen(items.data(),
+                           collect(page, cursor.tags_done, tags_per_step, items.data()));
+    const uint32_t positions = positions_in_page(page.depth);
+    const bool has_merged = cursor.first % positions != 0 || cursor.end % positions != 0;
+    visit_prefetched(chosen, item_lines_prefetched,
+                     [&](const Item& item) { has_merged ? visit_if_in_range(item) : visit(item); });
+  });
+
+  cursor.tags_done += tags_per_step;
+  if (cursor.tags_done == tag_count) {
+    cursor = {.first = cursor.end};
   }
-  for (const Item* const item : chosen) {
-    visit(*item);
-  }
-  const uint32_t next = position + (end >> depth);
-  return next != end ? std::optional(next) : std::nullopt;
+  return cursor.first != positions_in_page(0);
 }
 
-void Table::prefetch_slot(uint64_t hash) const {
-  __builtin_prefetch(slots_of(hash) + home_of(hash));
+void Table::prefetch_bucket(uint64_t hash) const {
+  __builtin_prefetch(buckets_of(hash) + home_of(hash));
 }
 
 // This races with writers by design, and the page may even have been reused. That is safe because
 // it reads only inside the pool, and uses what it reads only as the address of a prefetch.
 [[gnu::no_sanitize_thread]] void Table::prefetch_item(uint64_t hash) const {
-  const volatile Slot* const slots = slots_of(hash);
+  const Bucket* const buckets = buckets_of(hash);
   size_t at = home_of(hash);
-  for (size_t probes = 0; probes < probes_prefetched_max; ++probes, at = after(at)) {
-    const Slot slot = slots[at];
-    if (slot == 0) {
+  for (size_t probes = 0; probes < buckets_prefetched_max; ++probes, at = after(at)) {
+    Bucket::Slots slots = buckets[at].slots_with(tag_of(hash));
+    if (!slots.empty()) {
+      do {
+        prefetch_lines(item_at(buckets[at].address(slots.take_first())), item_lines_prefetched);
+      } while (!slots.empty());
       return;
     }
-    if (may_hold(slot, hash)) {
-      prefetch_lines(item_of(slot));
+    if (!buckets[at].may_have_overflowed(tag_of(hash))) {
+      __builtin_prefetch(buckets + after(at));  // An insert of the absent key may overflow.
       return;
     }
   }
@@ -210,45 +274,57 @@ size_t Table::first_index_of(uint64_t hash) const {
   return index % (size_t{1} << entry(index).depth);
 }
 
-Table::Slot* Table::slots_of(uint64_t hash) const {
-  return std::atomic_ref(entry(index_of(hash)).slots).load(std::memory_order_relaxed);
+Bucket* Table::buckets_of(uint64_t hash) const {
+  return std::atomic_ref(entry(index_of(hash)).buckets).load(std::memory_order_relaxed);
 }
 
-Table::Slot Table::make_slot(uint64_t hash, const void* item) const {
-  const uint64_t address = pool_.offset_of(item) / chunk_alignment + 1;
-  return hash << address_bits | address;
+uint64_t Table::address_of(const void* item) const {
+  return pool_.offset_of(item) / chunk_alignment;
 }
 
-Item* Table::item_of(Slot slot) const {
-  const uint64_t address = slot & address_mask;
-  return reinterpret_cast<Item*>(pool_.start() + (address - 1) * chunk_alignment);
+Item* Table::item_at(uint64_t address) const {
+  return reinterpret_cast<Item*>(pool_.start() + address * chunk_alignment);
 }
 
-size_t Table::position_of(uint64_t hash, const void* item) const {
-  const Slot* const slots = slots_of(hash);
-  const Slot wanted = make_slot(hash, item);
-  size_t at = home_of(hash);
-  while (slots[at] != wanted) {
-    assert(slots[at] != 0);
-    at = after(at);
+Table::Place Table::place_of(uint64_t hash, const void* item) const {
+  const Bucket* const buckets = buckets_of(hash);
+  for (size_t at = home_of(hash);; at = after(at)) {
+    for (Bucket::Slots slots = buckets[at].slots_with(tag_of(hash)); !slots.empty();) {
+      if (const size_t slot = slots.take_first(); buckets[at].address(slot) == address_of(item)) {
+        return {at, slot};
+      }
+    }
+    assert(buckets[at].may_have_overflowed(tag_of(hash)));
   }
-  return at;
 }
 
-void Table::place(Slot slot) {
-  Entry& page = entry(first_index_of(hash_in(slot)));
-  size_t at = home_of(hash_in(slot));
-  while (page.slots[at] != 0) {
-    at = after(at);
+const Table::Entry& Table::page_at(uint32_t walk_position) const {
+  return entry(first_index_of(uint64_t{reverse_directory_bits(walk_position)} << home_bits));
+}
+
+// Writes the page's items that have one of these tags to `items`, and returns their end.
+const Item** Table::collect(const Entry& page, uint32_t tags_skipped, uint32_t tags,
+                            const Item** items) const {
+  const auto first_tag = static_cast<uint8_t>(1 + tags_skipped);
+  for (const Bucket& bucket : std::span(page.buckets, page.count != 0 ? buckets_per_page : 0)) {
+    Bucket::Slots slots = bucket.slots_with(first_tag, static_cast<uint8_t>(tags));
+    while (!slots.empty()) {
+      *items++ = item_at(bucket.address(slots.take_first()));
+    }
   }
-  page.slots[at] = slot;
-  ++page.count;
+  return items;
 }
 
-void Table::install_page(size_t first_index, uint32_t depth, Slot* slots, uint32_t count) {
+void Table::insert_all(std::span<const Item* const> items) {
+  constexpr size_t lines_with_key = 2;
+  visit_prefetched(items, lines_with_key,
+                   [this](const Item& item) { insert(hash_of(item), item); });
+}
+
+void Table::install_page(size_t first_index, uint32_t depth, Bucket* buckets, uint32_t count) {
   for (size_t index = first_index; index < directory_size_; index += size_t{1} << depth) {
     Entry& page = entry(index);
-    std::atomic_ref(page.slots).store(slots, std::memory_order_relaxed);
+    std::atomic_ref(page.buckets).store(buckets, std::memory_order_relaxed);
     page.count = count;
     page.depth = depth;
   }
@@ -269,40 +345,32 @@ void Table::double_directory() {
     double_directory();
   }
 
-  std::array<Slot, slots_per_page> taken;
-  auto* const taken_end =
-      std::remove_copy(page.slots, page.slots + slots_per_page, taken.data(), 0);
-  auto* const sibling = reinterpret_cast<Slot*>(reservation.take());
-  std::fill_n(page.slots, slots_per_page, 0);
-  std::fill_n(sibling, slots_per_page, 0);
-  install_page(first_index, page.depth + 1, page.slots, 0);
+  ItemsOfPage items;
+  const Item** const items_end = collect(page, 0, tag_count, items.data());
+  auto* const sibling = reinterpret_cast<Bucket*>(reservation.take());
+  std::fill_n(page.buckets, buckets_per_page, Bucket());
+  std::fill_n(sibling, buckets_per_page, Bucket());
+  install_page(first_index, page.depth + 1, page.buckets, 0);
   install_page(first_index + stride, page.depth + 1, sibling, 0);
-  for (const Slot slot : std::span(taken.data(), taken_end)) {
-    place(slot);
-  }
+  insert_all({items.data(), items_end});
 }
 
-void Table::merge_if_sparse(size_t first_index) {
-  const uint32_t depth = entry(first_index).depth;
-  if (depth == 0 || entry(first_index).count > count_to_merge) {
-    return;
-  }
-  const size_t stride = size_t{1} << (depth - 1);
-  const size_t low_index = first_index % stride;
-  const Entry low = entry(low_index);
-  const Entry high = entry(low_index + stride);
-  if (low.depth != high.depth || low.count + high.count > count_to_merge) {
-    return;
-  }
-
-  install_page(low_index, depth - 1, low.slots, low.count);
-  for (const Slot slot : std::span(high.slots, slots_per_page)) {
-    if (slot != 0) {
-      place(slot);
+// Merges the page with its sibling, and so on, for as long as the two have at most this many items.
+[[gnu::noinline]] void Table::merge(size_t first_index, size_t count_max) {
+  for (uint32_t depth = entry(first_index).depth; depth != 0; --depth) {
+    const size_t stride = size_t{1} << (depth - 1);
+    first_index %= stride;
+    const Entry low = entry(first_index);
+    const Entry high = entry(first_index + stride);
+    if (low.depth != high.depth || low.count + high.count > count_max) {
+      return;
     }
+    ItemsOfPage items;
+    const Item** const items_end = collect(high, 0, tag_count, items.data());
+    install_page(first_index, depth - 1, low.buckets, low.count);
+    insert_all({items.data(), items_end});
+    pool_.give_back(reinterpret_cast<std::byte*>(high.buckets));
   }
-  pool_.give_back(reinterpret_cast<std::byte*>(high.slots));
-  merge_if_sparse(low_index);
 }
 
 }  // namespace saekin::storage

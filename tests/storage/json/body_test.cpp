@@ -36,7 +36,7 @@ TEST(JsonPaths, MatchEveryKindOfEscape) {
 }
 
 TEST(JsonPaths, FindTheLastElementsOfLongAndShortArrays) {
-  const std::string filler = '"' + std::string(5000, ',') + R"(]\"", )" + nested(40) + " , ";
+  const std::string filler = "\"" + std::string(5000, ',') + R"(]\"", )" + nested(40) + " , ";
   const std::string text = "[" + filler + "[" + filler + R"({"a":[1,[2, 3 ]]}]])";
   EXPECT_EQ(get(text, "[-1][-1].a[-1][-1]").text, "3");
   EXPECT_EQ(get(text, "[-1][-1].a[-1][-1][-1]").fault, Fault::path_mismatch);

@@ -44,6 +44,20 @@ void change_at_random(DurableStore& store, std::mt19937_64& random) {
   }
 }
 
+TEST(Load, GivesBackTheTablePagesThatRewrittenKeysDidNotNeed) {
+  MemoryFolder folder;
+  size_t blocks = 0;
+  run_and_kill(folder, {.memory_bytes = memory_bytes}, [&](DurableStore& store) {
+    for (size_t step = 0; step < 150'000; ++step) {
+      store.set(numbered("k", step % 40'000), "v");
+    }
+    blocks = store.engine().shards.pool().blocks_in_use();
+  });
+  DurableStore store(folder, {.memory_bytes = memory_bytes});
+  EXPECT_EQ(items_in(store).size(), 40'000);
+  EXPECT_EQ(store.engine().shards.pool().blocks_in_use(), blocks);
+}
+
 TEST(Lanes, LoadWhatWasStored) {
   std::mt19937_64 random(test_seed());
   MemoryFolder folder;

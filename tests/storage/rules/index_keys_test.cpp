@@ -25,6 +25,32 @@ std::string array_up_to(size_t count) {
   return array.dump();
 }
 
+// A record stores a key as its place in the value, if the value is short and has the same text.
+TEST(IndexKeys, FollowARewriteWhereverTheyAreInTheValue) {
+  AccountStore store;
+  std::string previous = "none";
+  for (const size_t padding_bytes : {0, 900, 945, 990, 1024, 5000}) {
+    for (const size_t key_bytes : {1, 2, 3, 20, 63, 64}) {
+      for (const char letter : {'x', 'y', 'Z', 'e'}) {
+        const std::string email(key_bytes, letter);
+        const std::string value = std::string(padding_bytes, ' ') + with_email('"' + email + '"');
+        ASSERT_EQ(store.set("user::1", value), Outcome::ok);
+        ASSERT_TRUE(store.touch(store.key("user::1"), test_start + 100));
+        EXPECT_EQ(store.read("email::" + email), "1") << value;
+        EXPECT_EQ(store.read("email::" + std::exchange(previous, email)), std::nullopt) << value;
+      }
+    }
+  }
+  EXPECT_EQ(store.erase("user::1"), Outcome::ok);
+  EXPECT_EQ(store.tally("email::").entries, 0);
+}
+
+TEST(IndexKeys, TakeFourBytesOfARecordThatHasTheirText) {
+  AccountStore store;
+  ASSERT_EQ(store.set_user("1", "lily@example.com", "서울"), Outcome::ok);
+  EXPECT_EQ(store.get(store.key("user::1"))->index_keys_bytes(), 2 * 4);
+}
+
 TEST(IndexKeys, AreNormalisedInFieldsAndLookupsAlike) {
   const std::string decomposed_ga = "\u1100\u1161";
   const std::vector<std::pair<std::string, Strings>> cases{

@@ -88,6 +88,17 @@ TEST_F(FullStore, EvictsOneLongItemForTheNext) {
   }
 }
 
+// A record cannot pack a key that differs from the text in its value.
+TEST_F(FullStore, StillUpdatesToAnEmailInCapitalsUntilItIsOverdrawn) {
+  size_t updated = 0;
+  while (updated < users_ &&
+         store_.set_user(std::to_string(updated), email(updated, 'B'), "서울") == Outcome::ok) {
+    ++updated;
+  }
+  EXPECT_GT(updated, users_ / 2);
+  EXPECT_LT(store_.kept_quota().used_bytes(), 8 * mebibyte * 89 / 100);
+}
+
 TEST_F(FullStore, StillCountsDeletesAndUpdatesAtTheSameSize) {
   EXPECT_EQ(store_.count(store_.key("seq::user"), {}).number, 1001);
   EXPECT_EQ(store_.count(store_.key("seq::user"), {.delta = UINT64_MAX - 1001}).number, UINT64_MAX);
