@@ -20,6 +20,13 @@ inline constexpr size_t header_bytes = 24;
 
 enum class Magic : uint8_t { request = 0x80, reply = 0x81 };
 
+// Says whether a valid request has one of the parts of a frame, such as a key.
+enum class Part : uint8_t { forbidden, optional, required };
+
+constexpr bool allows(Part part, bool is_present) {
+  return part != (is_present ? Part::forbidden : Part::required);
+}
+
 enum class Opcode : uint8_t {
   get = 0x00,
   set = 0x01,

@@ -5,8 +5,6 @@
 namespace saekin::protocol::binary {
 namespace {
 
-enum class Part : uint8_t { forbidden, optional, required };
-
 // Describes which parts a valid request has for one opcode.
 struct Shape {
   Command command = Command::unknown;
@@ -61,10 +59,6 @@ constexpr std::array<Shape, 256> make_shapes() {
 
 constexpr std::array<Shape, 256> shapes_by_opcode = make_shapes();
 
-bool allows(Part part, size_t bytes) {
-  return part != (bytes == 0 ? Part::required : Part::forbidden);
-}
-
 Verdict validate_header(const Shape& shape, const Lengths& lengths) {
   if (!lengths.consistent()) {
     return Verdict::wrong_lengths;
@@ -74,8 +68,8 @@ Verdict validate_header(const Shape& shape, const Lengths& lengths) {
   }
   const bool extras_fit = lengths.extras == shape.extras_bytes ||
                           (lengths.extras == 0 && shape.extras == Part::optional);
-  const bool key_fits = allows(shape.key, lengths.key) && lengths.key <= key_bytes_max;
-  const bool fits = extras_fit && key_fits && allows(shape.value, lengths.value());
+  const bool key_fits = allows(shape.key, lengths.key != 0) && lengths.key <= key_bytes_max;
+  const bool fits = extras_fit && key_fits && allows(shape.value, lengths.value() != 0);
   return fits ? Verdict::valid : Verdict::wrong_shape;
 }
 

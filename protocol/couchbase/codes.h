@@ -8,9 +8,14 @@ namespace saekin::protocol::couchbase {
 
 // The opcodes that memcached's protocol does not have.
 enum class Opcode : uint8_t {
+  verbosity = 0x1b,
   hello = 0x1f,
+  get_setting = 0x23,
+  set_setting = 0x24,
+  get_replica = 0x83,
   select_bucket = 0x89,
   observe_sequence = 0x91,
+  observe_key = 0x92,
   get_and_lock = 0x94,
   unlock = 0x95,
   get_meta = 0xa0,

@@ -12,13 +12,12 @@ namespace saekin::protocol::couchbase {
 namespace {
 
 using binary::header_bytes;
+using binary::Part;
 
 constexpr char plain_magic = static_cast<char>(binary::Magic::request);
 constexpr char frame_infos_magic = 0x08;
 
 constexpr RequestError key_too_long{Status::invalid_arguments, "the key is over 250 bytes"};
-
-enum class Part : uint8_t { forbidden, optional, required };
 
 // Describes which parts a valid request has for one opcode.
 struct Shape {
@@ -48,7 +47,7 @@ constexpr std::array<Shape, 256> make_shapes() {
     shapes[static_cast<size_t>(quiet)] = shapes[static_cast<size_t>(loud)];
     shapes[static_cast<size_t>(quiet)].quiet = true;
   };
-  using Old = binary::Opcode;
+  using Binary = binary::Opcode;
   constexpr Part no = Part::forbidden;
   constexpr Part may = Part::optional;
   constexpr Part yes = Part::required;
@@ -58,16 +57,16 @@ constexpr std::array<Shape, 256> make_shapes() {
   // clang-format off
   //     opcode                       command                      extras        key  value CAS
   define(Opcode::hello,              {Command::hello,              none,         may, may, no});
-  define(Old::sasl_list,             {Command::sasl_list,          none,         no,  no,  no});
-  define(Old::sasl_auth,             {Command::sasl_auth,          none,         yes, may, no});
-  define(Old::sasl_step,             {Command::sasl_step,          none,         yes, may, no});
+  define(Binary::sasl_list,          {Command::sasl_list,          none,         no,  no,  no});
+  define(Binary::sasl_auth,          {Command::sasl_auth,          none,         yes, may, no});
+  define(Binary::sasl_step,          {Command::sasl_step,          none,         yes, may, no});
   define(Opcode::get_error_map,      {Command::get_error_map,      none,         no,  yes, no});
   define(Opcode::select_bucket,      {Command::select_bucket,      none,         yes, no,  no});
   define(Opcode::get_cluster_config, {Command::get_cluster_config, none,         no,  no,  no});
-  define(Old::noop,                  {Command::noop,               none,         no,  no,  no});
-  define(Old::version,               {Command::version,            none,         no,  no,  no});
-  define(Old::stat,                  {Command::stat,               none,         may, no,  no});
-  define(Old::quit,                  {Command::quit,               none,         no,  no,  no});
+  define(Binary::noop,               {Command::noop,               none,         no,  no,  no});
+  define(Binary::version,            {Command::version,            none,         no,  no,  no});
+  define(Binary::stat,               {Command::stat,               none,         may, no,  no});
+  define(Binary::quit,               {Command::quit,               none,         no,  no,  no});
   define(Opcode::observe_sequence,   {Command::observe_sequence,   none,         no,  yes, no});
   define(Opcode::get_manifest,       {Command::get_manifest,       none,         no,  no,  no});
   define(Opcode::get_collection_id,  {Command::get_collection_id,  none,         may, may, no});
@@ -75,51 +74,49 @@ constexpr std::array<Shape, 256> make_shapes() {
   define(Opcode::continue_scan,      {Command::continue_scan,      bytes({28}),  no,  no,  no});
   define(Opcode::cancel_scan,        {Command::cancel_scan,        bytes({16}),  no,  no,  no});
 
-  define(Old::get,                   {Command::get,                none,         yes, no,  no});
-  define(Old::getk,                  {Command::get,                none,         yes, no,  no, with_key});
-  define(Old::gat,                   {Command::get_and_touch,      bytes({4}),   yes, no,  no});
+  define(Binary::get,                {Command::get,                none,         yes, no,  no});
+  define(Binary::getk,               {Command::get,                none,         yes, no,  no, with_key});
+  define(Binary::gat,                {Command::get_and_touch,      bytes({4}),   yes, no,  no});
   define(Opcode::get_and_lock,       {Command::get_and_lock,       bytes({0, 4}), yes, no, no});
-  define(Old::touch,                 {Command::touch,              bytes({4}),   yes, no,  no});
+  define(Binary::touch,              {Command::touch,              bytes({4}),   yes, no,  no});
   define(Opcode::unlock,             {Command::unlock,             none,         yes, no,  yes});
   define(Opcode::get_meta,           {Command::get_meta,           bytes({0, 1}), yes, no, no});
   define(Opcode::lookup_in,          {Command::lookup_in,          bytes({0, 1}), yes, may, no});
-  define(Old::set,                   {Command::set,                bytes({8}),   yes, may, may});
-  define(Old::add,                   {Command::add,                bytes({8}),   yes, may, no});
-  define(Old::replace,               {Command::replace,            bytes({8}),   yes, may, may});
-  define(Old::append,                {Command::append,             none,         yes, may, may});
-  define(Old::prepend,               {Command::prepend,            none,         yes, may, may});
-  define(Old::remove,                {Command::remove,             none,         yes, no,  may});
-  define(Old::increment,             {Command::increment,          bytes({20}),  yes, no,  no});
-  define(Old::decrement,             {Command::decrement,          bytes({20}),  yes, no,  no});
+  define(Binary::set,                {Command::set,                bytes({8}),   yes, may, may});
+  define(Binary::add,                {Command::add,                bytes({8}),   yes, may, no});
+  define(Binary::replace,            {Command::replace,            bytes({8}),   yes, may, may});
+  define(Binary::append,             {Command::append,             none,         yes, may, may});
+  define(Binary::prepend,            {Command::prepend,            none,         yes, may, may});
+  define(Binary::remove,             {Command::remove,             none,         yes, no,  may});
+  define(Binary::increment,          {Command::increment,          bytes({20}),  yes, no,  no});
+  define(Binary::decrement,          {Command::decrement,          bytes({20}),  yes, no,  no});
   define(Opcode::mutate_in,          {Command::mutate_in, bytes({0, 1, 4, 5, 8, 9}), yes, may, may});
   // clang-format on
 
-  define_quiet(Old::quitq, Old::quit);
-  define_quiet(Old::getq, Old::get);
-  define_quiet(Old::getkq, Old::getk);
-  define_quiet(Old::gatq, Old::gat);
-  define_quiet(Old::setq, Old::set);
-  define_quiet(Old::addq, Old::add);
-  define_quiet(Old::replaceq, Old::replace);
-  define_quiet(Old::appendq, Old::append);
-  define_quiet(Old::prependq, Old::prepend);
-  define_quiet(Old::removeq, Old::remove);
-  define_quiet(Old::incrementq, Old::increment);
-  define_quiet(Old::decrementq, Old::decrement);
+  define_quiet(Binary::quitq, Binary::quit);
+  define_quiet(Binary::getq, Binary::get);
+  define_quiet(Binary::getkq, Binary::getk);
+  define_quiet(Binary::gatq, Binary::gat);
+  define_quiet(Binary::setq, Binary::set);
+  define_quiet(Binary::addq, Binary::add);
+  define_quiet(Binary::replaceq, Binary::replace);
+  define_quiet(Binary::appendq, Binary::append);
+  define_quiet(Binary::prependq, Binary::prepend);
+  define_quiet(Binary::removeq, Binary::remove);
+  define_quiet(Binary::incrementq, Binary::increment);
+  define_quiet(Binary::decrementq, Binary::decrement);
 
-  // These commands are known but not supported: flushes, verbosity, settings, replica reads and
-  // observe by key.
-  for (const int opcode : {0x08, 0x18, 0x1b, 0x23, 0x24, 0x83, 0x92}) {
+  for (const Binary opcode : {Binary::flush, Binary::flushq}) {
+    define(opcode, {Command::unsupported});
+  }
+  for (const Opcode opcode : {Opcode::verbosity, Opcode::get_setting, Opcode::set_setting,
+                              Opcode::get_replica, Opcode::observe_key}) {
     define(opcode, {Command::unsupported});
   }
   return shapes;
 }
 
 constexpr std::array<Shape, 256> shapes_by_opcode = make_shapes();
-
-bool allows(Part part, bool is_present) {
-  return part != (is_present ? Part::forbidden : Part::required);
-}
 
 // The sizes of a frame's parts, as its header declares them.
 struct Sizes {

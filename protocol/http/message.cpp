@@ -92,6 +92,7 @@ Parsing parse_request(std::string_view bytes, Request& request) {
   return Parsing::complete;
 }
 
+// A bare LF counts as a line end. The first pair keeps an existing CRLF from gaining a second CR.
 Parsing parse_only_request(std::string_view bytes, Request& request) {
   const Parsing result = parse_request(
       absl::StrReplaceAll(std::string(bytes), {{"\r\n", "\r\n"}, {"\n", "\r\n"}}), request);
