@@ -39,8 +39,8 @@ LAYERS = {
     "server/setup server/security server/durability",
     "server/dialects": f"protocol {STORE_API} storage/json storage/schema server/setup "
     "server/security server/durability server/replication server/execute",
-    "server/network": "asio protocol server/setup server/security server/durability "
-    "server/replication server/execute server/dialects",
+    "server/network": "asio protocol storage/store.h server/setup server/security "
+    "server/durability server/replication server/execute server/dialects",
     "server/monitoring": "asio protocol server/setup server/security server/execute "
     "server/replication server/network",
     "server/cluster": "asio protocol storage/base storage/journal storage/schema storage/recovery "

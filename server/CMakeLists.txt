@@ -66,6 +66,7 @@ add_library(saekin_server STATIC
   monitoring/health.cpp
   monitoring/metrics.cpp
   monitoring/metrics_port.cpp
+  network/background_work.cpp
   network/buffer_budget.cpp
   network/connection.cpp
   network/http_client.cpp

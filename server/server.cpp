@@ -61,6 +61,7 @@ Server::Server(Options options, Credentials& credentials, ClusterView& cluster_v
                           store_, gate, budget_);
   }
   const Listener::Admission admission{.connections_max = options_.connections_max,
+                                      .backlog = options_.backlog,
                                       .gauges = statistics_.gauges(),
                                       .counters = statistics_.add_thread(),
                                       .assign = [this](const AcceptedSocket& accepted) {

@@ -153,8 +153,9 @@ void set_min_copies(const ClusterOptions& options, std::ostream& out) {
   read_cluster(etcd, options);
   etcd.update([&](State& state) {
     if (options.new_min_copies > std::max(state.in_sync.size(), state.min_copies)) {
-      throw std::runtime_error(fmt::format(
-          "only {} nodes are in sync, so the cluster would stop serving", state.in_sync.size()));
+      throw std::runtime_error(
+          fmt::format("the number of nodes in sync is only {}, so the cluster would stop serving",
+                      state.in_sync.size()));
     }
     state.min_copies = options.new_min_copies;
   });
@@ -215,7 +216,8 @@ void force_leader(const Options& options, std::ostream& out) {
   }
   out << fmt::format(
       "{} is now the only node in sync, and leads when it is started. Writes that it lacks are "
-      "lost, and their ids may be issued again. The cluster serves once {} nodes are in sync\n",
+      "lost, and their ids may be issued again. The cluster serves once the number of nodes in "
+      "sync is {}\n",
       config.node, next.min_copies);
 }
 

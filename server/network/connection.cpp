@@ -87,9 +87,9 @@ void Connection::dismiss() {
 
 // This waits for readiness and not for data, because Asio's reads need a buffer in advance. An idle
 // connection therefore holds no buffer.
-void Connection::wait_then(Socket::wait_type event, Step step) {
-  transport_.socket().async_wait(
-      event, [self = shared_from_this(), step](asio::error_code) { self->run(step); });
+void Connection::wait_then(IoStatus status, Step step) {
+  transport_.await(status,
+                   [self = shared_from_this(), step](asio::error_code) { self->run(step); });
 }
 
 // Runs the step after every other connection that is ready has had its turn.
@@ -179,8 +179,7 @@ void Connection::handle_failed_read(IoStatus status) {
     finish();
   } else {
     waits_before_guess_ = waits_after_wrong_guess;
-    const bool reads = status == IoStatus::want_read;
-    wait_then(reads ? Socket::wait_read : Socket::wait_write, &Connection::receive);
+    wait_then(status, &Connection::receive);
   }
 }
 
@@ -330,7 +329,7 @@ void Connection::await_next_turn() {
   if (ticket_) {
     await_journal();
   } else if (!held_output_.empty()) {
-    wait_then(Socket::wait_write, &Connection::send_held_output);
+    wait_then(IoStatus::want_write, &Connection::send_held_output);
   } else if (pause_ == Pause::turn_over) {
     count(Counter::conn_yields);
     queue(&Connection::serve_held_input);
@@ -341,7 +340,7 @@ void Connection::await_next_turn() {
     queue(&Connection::receive);
   } else {
     --waits_before_guess_;
-    wait_then(Socket::wait_read, &Connection::receive);
+    wait_then(IoStatus::want_read, &Connection::receive);
   }
 }
 
@@ -366,7 +365,7 @@ void Connection::discard_input() {
   if (transport_.read({scratch, input_bytes_per_turn}).status == IoStatus::closed) {
     close();
   } else {
-    wait_then(Socket::wait_read, &Connection::discard_input);
+    wait_then(IoStatus::want_read, &Connection::discard_input);
   }
 }
 

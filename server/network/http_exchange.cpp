@@ -77,8 +77,7 @@ void HttpExchange::wait(IoStatus status, Step next) {
     }
     return end();
   }
-  const auto event = status == IoStatus::want_write ? Socket::wait_write : Socket::wait_read;
-  transport_.socket().async_wait(event, [self = shared_from_this(), next](asio::error_code error) {
+  transport_.await(status, [self = shared_from_this(), next](asio::error_code error) {
     error ? self->end() : std::invoke(next, *self);
   });
 }

@@ -13,8 +13,6 @@ namespace {
 constexpr std::chrono::milliseconds pause_after_failure{20};
 constexpr std::chrono::minutes time_between_warnings{1};
 
-// memcached sends this exact text, whichever protocol the client uses.
-
 }  // namespace
 
 Listener::Listener(ListeningSocket socket, Admission admission)
@@ -39,7 +37,7 @@ void Listener::set_listening(bool listens) {
   try {
     if (listens) {
       acceptor_ = listen_on(acceptor_.get_executor().context(),
-                            asio::ip::tcp::endpoint(host().value(), port()));
+                            asio::ip::tcp::endpoint(host().value(), port()), admission_.backlog);
       accept();
     } else {
       acceptor_.close();

@@ -18,6 +18,7 @@ class Listener {
  public:
   struct Admission {
     size_t connections_max;
+    int backlog;
     Gauges& gauges;
     Counters& counters;
     std::function<void(const AcceptedSocket&)> assign;

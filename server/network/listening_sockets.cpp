@@ -111,9 +111,9 @@ Acceptor listen_unix(asio::io_context& io, const Options& options) {
 
 }  // namespace
 
-Acceptor listen_on(asio::io_context& io, const tcp::endpoint& endpoint) {
+Acceptor listen_on(asio::io_context& io, const tcp::endpoint& endpoint, int backlog) {
   try {
-    return {io, endpoint.protocol(), listen_tcp(io, endpoint, SOMAXCONN).release()};
+    return {io, endpoint.protocol(), listen_tcp(io, endpoint, backlog).release()};
   } catch (const asio::system_error& error) {
     fail(describe(endpoint), error.code());
   }

@@ -21,7 +21,8 @@ struct ListeningSocket {
 std::vector<ListeningSocket> open_listening_sockets(asio::io_context& io, Options& options);
 
 // These open one socket, and throw in the same way. The second uses the host's first address.
-Acceptor listen_on(asio::io_context& io, const asio::ip::tcp::endpoint& endpoint);
+Acceptor listen_on(asio::io_context& io, const asio::ip::tcp::endpoint& endpoint,
+                   int backlog = SOMAXCONN);
 Acceptor listen_on(asio::io_context& io, const HostAndPort& address);
 
 }  // namespace saekin::server

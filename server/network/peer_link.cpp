@@ -92,8 +92,7 @@ void PeerLink::connect(const tcp::resolver::results_type& endpoints, const TlsCo
 }
 
 void PeerLink::wait_then(IoStatus status, Step step) {
-  const auto event = status == IoStatus::want_read ? Socket::wait_read : Socket::wait_write;
-  transport_->socket().async_wait(event, [self = shared_from_this(), step](asio::error_code) {
+  transport_->await(status, [self = shared_from_this(), step](asio::error_code) {
     if (!self->is_closed_) {
       (self.get()->*step)();
     }

@@ -68,8 +68,7 @@ void Relay::read_greeting() {
     greeted_at_ = Clock::now();
     return route();
   }
-  const auto event = status == IoStatus::want_write ? Socket::wait_write : Socket::wait_read;
-  client_.socket().async_wait(event, [self = shared_from_this()](asio::error_code) {
+  client_.await(status, [self = shared_from_this()](asio::error_code) {
     self->workspace_.handshakes->push([self] {
       if (!self->is_closed_) {
         self->read_greeting();
@@ -200,9 +199,8 @@ void Relay::pump(Flow& flow) {
 }
 
 void Relay::pump_when(Transport& transport, IoStatus status, Flow& flow) {
-  const auto event = status == IoStatus::want_read ? Socket::wait_read : Socket::wait_write;
-  transport.socket().async_wait(
-      event, [self = shared_from_this(), &flow](asio::error_code) { self->pump(flow); });
+  transport.await(status,
+                  [self = shared_from_this(), &flow](asio::error_code) { self->pump(flow); });
 }
 
 }  // namespace saekin::server

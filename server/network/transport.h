@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "server/network/socket.h"
 #include "server/network/tls_stream.h"
@@ -23,7 +24,13 @@ class Transport {
   void move_to(asio::io_context& io);
   IoStatus shake_hands() { return tls_ ? tls_->shake_hands() : IoStatus::ok; }
 
-  // Use the socket only to wait for readiness.
+  // Calls the handler once the socket is ready for what the status wants. After a read that was
+  // `ok`, that is more input.
+  void await(IoStatus status, auto handler) {
+    const auto event = status == IoStatus::want_write ? Socket::wait_write : Socket::wait_read;
+    socket_.async_wait(event, std::move(handler));
+  }
+  // Do not read or write the socket directly.
   Socket& socket() { return socket_; }
   // Returns null for a stream without TLS, and after end_output() or close().
   const TlsStream* tls() const { return tls_.get(); }

@@ -16,10 +16,6 @@
 namespace saekin::server {
 namespace {
 
-// A step cleans at most one 64 KiB segment, so each worker searches up to 256 MiB a second.
-constexpr size_t steps_per_sweep_max = 4096;
-constexpr std::chrono::milliseconds rule_change_time_max{1};
-
 // Keeping its two buffers spares a thread an allocation for each large request or reply. The
 // threads share one allowance, so that a machine with many cores stays within the same bound.
 size_t idle_bytes_max_for(size_t threads) {
@@ -30,9 +26,9 @@ size_t idle_bytes_max_for(size_t threads) {
 
 Worker::Worker(const Services& services, storage::Store& store, ReplyGate* gate,
                BufferBudget& budget)
-    : store_(store),
-      workspace_{Context(services, store), budget, idle_bytes_max_for(services.options.threads),
-                 gate} {
+    : workspace_{Context(services, store), budget, idle_bytes_max_for(services.options.threads),
+                 gate},
+      background_work_(io_, store) {
   // Asio opens its own descriptors on first use. Doing that now ensures that some are still free.
   const Socket first_use(io_);
   workspace_.handshakes = &handshakes_;
@@ -56,26 +52,22 @@ void Worker::assign(const AcceptedSocket& accepted) {
 
 void Worker::tick() {
   replication::Time none{};
-  ticked_at_.compare_exchange_strong(none, boot_time());
+  unanswered_tick_at_.compare_exchange_strong(none, boot_time());
   asio::post(io_, [this] {
-    ticked_at_ = replication::Time();
+    unanswered_tick_at_ = replication::Time();
     check_timeouts();
-    start_sweep();
+    background_work_.start_sweep();
   });
 }
 
 void Worker::work_on_rules() {
-  asio::post(io_, [this] {
-    if (!changed_rules_at_) {
-      changed_rules_at_ = std::chrono::steady_clock::now();
-      continue_rule_change();
-    }
-  });
+  asio::post(io_, [this] { background_work_.start_rule_change(); });
 }
 
 void Worker::stop() {
   asio::post(io_, [this] {
     if (!std::exchange(stopping_, true)) {
+      background_work_.stop();
       io_.stop();
     }
   });
@@ -117,7 +109,7 @@ void Worker::await_turn() {
 }
 
 replication::Time Worker::silence() const {
-  const replication::Time ticked_at = ticked_at_;
+  const replication::Time ticked_at = unanswered_tick_at_;
   return ticked_at != replication::Time() ? boot_time() - ticked_at : ticked_at;
 }
 
@@ -169,44 +161,6 @@ void Worker::check_timeouts() {
     for (Relay* relay : workspace_.relays) {
       relay->check_timeouts();
     }
-  }
-}
-
-void Worker::start_sweep() {
-  const bool under_way = sweep_steps_left_ != 0;
-  sweep_steps_left_ = steps_per_sweep_max;
-  if (!under_way) {
-    continue_sweep();
-  }
-}
-
-void Worker::continue_sweep() {
-  if (--sweep_steps_left_ != 0 && !stopping_ && sweep()) {
-    asio::post(io_, [this] { continue_sweep(); });
-  } else {
-    sweep_steps_left_ = 0;
-  }
-}
-
-bool Worker::sweep() {
-  const auto rules_lock = store_.rules_lock().share();
-  return store_.sweep();
-}
-
-// The steps take an eighth as long as the clients' turns have just taken. A change therefore delays
-// replies by about that share, however busy the thread is.
-void Worker::continue_rule_change() {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = Clock::now();
-  const Clock::time_point end =
-      start + std::min<Clock::duration>((start - *changed_rules_at_) / 8, rule_change_time_max);
-  bool has_more = !stopping_ && store_.continue_rule_change();
-  while (has_more && Clock::now() < end) {
-    has_more = store_.continue_rule_change();
-  }
-  changed_rules_at_ = has_more ? std::optional(Clock::now()) : std::nullopt;
-  if (has_more) {
-    asio::post(io_, [this] { continue_rule_change(); });
   }
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
-#include <cstddef>
 #include <optional>
 #include <thread>
 
@@ -10,6 +8,7 @@
 
 #include "server/dialects/context.h"
 #include "server/network/accepted_socket.h"
+#include "server/network/background_work.h"
 #include "server/network/buffer_budget.h"
 #include "server/network/connection.h"
 
@@ -49,21 +48,14 @@ class Worker {
   void run();
   void serve(const AcceptedSocket& accepted);
   void check_timeouts();
-  void start_sweep();
-  void continue_sweep();
-  bool sweep();
-  void continue_rule_change();
 
-  storage::Store& store_;
   Workspace workspace_;
-  size_t sweep_steps_left_ = 0;
-  // This is when the last steps ended. It is empty unless the rules are being changed.
-  std::optional<std::chrono::steady_clock::time_point> changed_rules_at_;
   bool stopping_ = false;
-  std::atomic<replication::Time> ticked_at_{};  // This is 0 unless a tick is waiting.
+  std::atomic<replication::Time> unanswered_tick_at_{};  // This is 0 unless a tick is waiting.
   // Its handlers own the connections, so it must be destroyed before workspace_.
   asio::io_context io_{1};
   HandshakeQueue handshakes_{io_};
+  BackgroundWork background_work_;
   std::optional<JournalWait> journal_wait_;
   std::thread thread_;
 };
