@@ -84,6 +84,7 @@ add_library(saekin_storage STATIC
   recovery/load.cpp
   recovery/manifest.cpp
   recovery/orphans.cpp
+  recovery/repair.cpp
   recovery/replay.cpp
   recovery/replay_lane.cpp
   recovery/snapshot.cpp

@@ -56,7 +56,7 @@ Result LockedSlot::put(const Contents& contents, const ItemAttributes& attribute
   Change& change = add_put(contents, attributes);
   change.contents.expiry = within_max_ttl(contents.expiry);
   if (is_record) {
-    change.contents.index_keys = extraction_->encoded_keys;
+    set_index_keys(change.contents, *extraction_);
   }
   return result_of(change);
 }
@@ -139,7 +139,7 @@ Change& LockedSlot::add_put(const Contents& contents, const ItemAttributes& attr
     if (extraction_->staging_cause != nullptr && plan_.origin == Origin::live) {
       return refuse_record(*extraction_->staging_cause);
     }
-    contents.index_keys = extraction_->encoded_keys;
+    set_index_keys(contents, *extraction_);
   }
   if (!exposes_xattrs_) {
     keep_xattrs(contents);

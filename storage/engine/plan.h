@@ -48,6 +48,21 @@ struct Target {
   }
 };
 
+// Returns how much more of the kept quota the target will use after the change.
+inline ptrdiff_t kept_growth_of(const Change& change, const Target& target) {
+  if (change.kind == Change::Kind::touch) {
+    return 0;
+  }
+  const bool is_kept = change.writes_value() && change.attributes.kept;
+  return (is_kept ? kept_charge(change.key, change.contents) : 0) - kept_charge(target.stored);
+}
+
+// The extraction must be that of the contents' value, and must outlive them.
+inline void set_index_keys(Contents& contents, const Extraction& extraction) {
+  contents.index_keys = extraction.encoded_keys;
+  contents.bytes_saved_by_packing = extraction.bytes_saved_by_packing;
+}
+
 // The changes that a transaction intends to make. Making a plan changes no data.
 struct Plan {
   Plan(Engine& owner, Origin source) : engine(owner), origin(source) {}

@@ -148,12 +148,13 @@ Outcome Reindex::try_to_reindex(const Key& key) {
   if (extraction.encoded_keys == copy->index_keys && extraction.proposed_cause == nullptr) {
     return Outcome::ok;
   }
-  contents.index_keys = extraction.encoded_keys;
+  set_index_keys(contents, extraction);
 
   Transaction transaction(engine_, Origin::reindex);
   transaction.include(key);
   transaction.include_targets(key, extraction);
   AccessState access{};
+  ptrdiff_t growth_bytes = 0;
   const Result result = transaction.run([&](Plan& plan) -> Result {
     Shard& shard = engine_.shards.shard_of(key);
     Item* const stored = shard.table().find(key);
@@ -162,6 +163,7 @@ Outcome Reindex::try_to_reindex(const Key& key) {
       return {Outcome::contended};
     }
     access = stored->access;
+    growth_bytes = kept_charge(key.bytes, contents) - kept_charge(stored);
     contents.flags = stored->flags();
     contents.expiry = stored->expiry;
     plan.judge_extraction(key, extraction);
@@ -176,7 +178,7 @@ Outcome Reindex::try_to_reindex(const Key& key) {
   });
   if (result.outcome == Outcome::ok) {  // No client may notice the write, so even a lock stays.
     engine_.shards.shard_of(key).table().find(key)->access = access;
-    growth_bytes_ += std::ssize(extraction.encoded_keys) - std::ssize(copy->index_keys);
+    growth_bytes_ += growth_bytes;
   }
   return result.outcome;
 }

@@ -125,9 +125,10 @@ class StreamedBatch {
       const bool at_end = change.kind == Kind::append;
       change.contents.value = plan.scratch.join(*stored, change.addition, at_end);
     }
-    change.contents.index_keys = step.key.kind == KeyKind::sequence
-                                     ? padding_for(change.contents.value)
-                                     : step.extraction.encoded_keys;
+    set_index_keys(change.contents, step.extraction);
+    if (step.key.kind == KeyKind::sequence) {
+      change.contents.index_keys = padding_for(change.contents.value);
+    }
     plan.add(change, target);
     return true;
   }

@@ -3,16 +3,6 @@
 namespace saekin::storage {
 namespace {
 
-ptrdiff_t kept_growth_of(const Change& change, const Target& target) {
-  if (change.kind == Change::Kind::touch) {
-    return 0;
-  }
-  const bool is_kept = change.writes_value() && change.attributes.kept;
-  const size_t body_bytes = change.contents.body_bytes();
-  return (is_kept ? KeptQuota::charge_for_item(change.key.size(), body_bytes) : 0) -
-         kept_charge(target.stored);
-}
-
 // A counter that does not change is left alone, because all the threads share its cache line.
 void add_to_count(std::atomic<uint64_t>& count, uint64_t difference) {
   if (difference != 0) {

@@ -21,20 +21,6 @@ constexpr uint8_t memory_attempts_max = 8;
 // Indexes are locked after all the shards.
 constexpr size_t first_index_rank = size_t{1} << shard_bits_max;
 
-// An update of the same size can store its index keys at greater length, because fewer of them can
-// be packed. The client cannot see that, so the quota should not refuse the update for it.
-[[gnu::noinline]] ptrdiff_t growth_in_index_keys(const Plan& plan) {
-  ptrdiff_t growth = 0;
-  for (size_t index = 0; index < plan.batch.size(); ++index) {
-    const Item* const old = plan.targets[index].document();
-    if (old != nullptr && plan.batch[index].writes_value()) {
-      growth += std::ssize(plan.batch[index].contents.index_keys) -
-                static_cast<ptrdiff_t>(old->index_keys_bytes());
-    }
-  }
-  return growth;
-}
-
 }  // namespace
 
 void Transaction::include_index(RuleNumber rule) {
@@ -220,19 +206,11 @@ Refusal Transaction::check_rules(Cascade& cascade) {
 bool Transaction::is_within_quota(auto changes) const {
   ptrdiff_t growth = index_changes_ ? index_changes_->kept_growth() : 0;
   for (size_t index = 0; index < changes.batch.size(); ++index) {
-    const Change& change = changes.batch[index];
-    const Target& target = changes.targets[index];
-    if (change.kind == Change::Kind::touch || target.key.kind == KeyKind::sequence) {
-      continue;
+    if (const Target& target = changes.targets[index]; target.key.kind != KeyKind::sequence) {
+      growth += kept_growth_of(changes.batch[index], target);
     }
-    if (change.attributes.kept) {
-      growth += KeptQuota::charge_for_item(change.key.size(), change.contents.body_bytes());
-    }
-    growth -= kept_charge(target.stored);
   }
-  const KeptQuota& quota = engine_.shards.quota();
-  return quota.admits(growth) ||
-         (!quota.is_overdrawn() && quota.admits(growth - growth_in_index_keys(plan_)));
+  return engine_.shards.quota().admits(growth);
 }
 
 [[gnu::noinline]] bool Transaction::is_within_rule_quotas() {

@@ -17,7 +17,7 @@ constexpr uint64_t read_ahead_bytes = uint64_t{512} * 1024;
 
 FileReader::FileReader(Folder& folder, const FileName& name)
     : name_(name),
-      path_(folder.path() + '/' + name.text()),
+      path_(folder.path_of(name.text())),
       file_(folder.open(name.text(), Folder::Access::read)) {
   read_header();
   if (!header_) {

@@ -41,6 +41,7 @@ class Folder {
   virtual ~Folder() = default;
 
   virtual std::string path() const = 0;
+  std::string path_of(const std::string& name) const { return path() + '/' + name; }
   virtual std::vector<std::string> names() const = 0;
   // Returns 0 if there is no such file.
   virtual uint64_t size_of(const std::string& name) const = 0;

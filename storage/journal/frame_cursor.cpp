@@ -106,7 +106,7 @@ void FrameCursor::open_next_file() {
 
 void FrameCursor::fail() const {
   throw std::runtime_error(
-      absl::StrCat(folder_->path(), "/", name_.text(), " is damaged after offset ", offset_));
+      absl::StrCat(folder_->path_of(name_.text()), " is damaged after offset ", offset_));
 }
 
 }  // namespace saekin::storage

@@ -5,11 +5,11 @@
 #include "storage/engine/clock_steps.h"
 #include "storage/engine/sequences.h"
 #include "storage/journal/frame_cursor.h"
-#include "storage/journal/skip.h"
 #include "storage/recovery/cut.h"
 #include "storage/recovery/load.h"
 #include "storage/recovery/manifest.h"
 #include "storage/recovery/orphans.h"
+#include "storage/recovery/repair.h"
 #include "storage/recovery/verification.h"
 #include "storage/schema/rule_comparison.h"
 
@@ -17,7 +17,7 @@ namespace saekin::storage {
 namespace {
 
 // A snapshot is due when replaying the appends would copy this much, which takes seconds.
-constexpr uint64_t replay_copy_bytes_free = uint64_t{8} * 1024 * 1024 * 1024;
+constexpr uint64_t replay_copy_allowance_bytes = uint64_t{8} * 1024 * 1024 * 1024;
 constexpr uint64_t replay_copies_of_live_max = 16;
 // Each start adds a journal, and a load opens all the journals at once.
 constexpr size_t files_max = 16;
@@ -27,41 +27,6 @@ HighWater high_water_at(TimePoint time, const Engine& engine) {
   return {.clock = Clock::to_unix_time(time),
           .cas = std::max(nanoseconds, engine.shards.highest_cas()),
           .clock_offset = engine.clock.offset()};
-}
-
-// An earlier run may have stopped before it freed the space of frames that it had skipped. Returns
-// the size of all the skipped frames.
-uint64_t finish_skipping(Folder& folder, const Verification& verification) {
-  uint64_t skipped_bytes = 0;
-  const auto finish = [&](const FileReader& file) {
-    if (file.skipped_bytes() != 0) {
-      skip_frames(folder, file, file.boundary());
-      skipped_bytes += file.skipped_bytes();
-    }
-  };
-  finish(*verification.snapshot);
-  for (const Verification::JournalFile& journal : verification.journals) {
-    finish(journal.reader);
-  }
-  return skipped_bytes;
-}
-
-// After a failed sync, Linux keeps the pages in its cache but marks them clean. They can be read,
-// yet no later sync would write them. Writing them again makes the next sync do that.
-void rewrite_unsynced_tail(Folder& folder, const FileReader& journal) {
-  constexpr uint64_t step_bytes = uint64_t{256} * 1024;
-  const std::unique_ptr<File> file = folder.open(journal.name().text(), Folder::Access::write);
-  const uint64_t end =
-      std::min(file->size(), journal.size() + frame_header_bytes(journal.version()));
-  std::string bytes;
-  for (uint64_t offset = journal.header()->synced_bytes; offset < end; offset += step_bytes) {
-    bytes.resize(std::min(step_bytes, end - offset));
-    bytes.resize(file->read(offset, bytes));
-    file->write(offset, bytes);
-  }
-  if (!bytes.empty()) {
-    file->sync();
-  }
 }
 
 }  // namespace
@@ -157,20 +122,19 @@ uint64_t DataFolder::bytes_before_snapshot() {
   const FolderSpace measured = space();
   const bool loads_slowly =
       engine_.replay_copy_bytes >
-      replay_copy_bytes_free + replay_copies_of_live_max * measured.live_bytes();
+      replay_copy_allowance_bytes + replay_copies_of_live_max * measured.live_bytes();
   const bool is_due = has_old_format || files.size() > files_max || loads_slowly;
   return is_due ? 0 : measured.bytes_before_snapshot();
 }
 
 std::optional<std::string> DataFolder::lost_file() const {
-  const auto path_of = [this](const FileName& name) { return folder_.path() + '/' + name.text(); };
   const FileName snapshot{state_.snapshot_generation, FileName::Kind::snapshot};
   if (folder_.size_of(snapshot.text()) != state_.snapshot_bytes) {
-    return path_of(snapshot);
+    return folder_.path_of(snapshot.text());
   }
   for (uint64_t number = snapshot.generation; number < journal_->next_generation(); ++number) {
     if (const FileName name{number, FileName::Kind::journal}; folder_.size_of(name.text()) == 0) {
-      return path_of(name);
+      return folder_.path_of(name.text());
     }
   }
   return std::nullopt;
@@ -205,36 +169,15 @@ void DataFolder::cut(Position position) {
   }
 }
 
-// Cuts the journal after its valid part, and removes the files that follow it or are obsolete.
-std::unique_ptr<FileWriter> DataFolder::reopen_last_journal(const Verification& verification) {
-  if (verification.torn_tail) {
-    config_.reporter.warn(*verification.torn_tail + ": dropping it");
-  }
-  for (const Verification::JournalFile& journal : verification.journals) {
-    rewrite_unsynced_tail(folder_, journal.reader);
-  }
-  const auto& [reader, clock] = verification.journals.back();
-  auto file = std::make_unique<FileWriter>(folder_, reader.name(), *reader.header(), reader.size());
-  file->sync_with_header({clock, verification.cas, verification.clock_offset});
-  for (const FileName& name : list_data_files(folder_)) {
-    if (name.generation > reader.name().generation) {
-      folder_.remove(name.text());
-    }
-  }
-  folder_.sync();  // The snapshot may have got its name after the folder was last synced.
-  for (const FileName& name : list_data_files(folder_)) {
-    if (name.is_partial || name.generation < verification.snapshot->name().generation) {
-      folder_.remove(name.text());
-    }
-  }
-  state_.skipped_bytes = finish_skipping(folder_, verification);
-  return file;
-}
-
 // Each run starts a new journal, so that the clock only goes forwards within one file.
 void DataFolder::start_journal(const Verification& verification, bool rules_have_changed) {
+  std::unique_ptr<FileWriter> last_file;
+  if (!verification.is_new()) {
+    last_file = reopen_last_journal(folder_, verification, config_.reporter);
+    state_.skipped_bytes = finish_skipping(folder_, verification);
+  }
   Journal::Start start{
-      .last_file = verification.is_new() ? nullptr : reopen_last_journal(verification),
+      .last_file = std::move(last_file),
       .folder_id = verification.folder_id != 0 ? verification.folder_id : new_folder_id(),
       .position = verification.position,
       .high_water = high_water_at(engine_.clock.time_point(), engine_),

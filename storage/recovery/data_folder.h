@@ -57,8 +57,8 @@ class DataFolder {
   // Call this each second, in place of Store::advance_clock().
   void tick(TimePoint now);
 
-  // Only one thread at a time may call these six, and only one snapshot or compaction may be in
-  // progress.
+  // Only one thread at a time may call the members from here to lost_file(). Only one snapshot or
+  // compaction may be in progress.
   Snapshot begin_snapshot() { return {folder_, engine_, *journal_, state_}; }
   void take_snapshot();
   Compaction begin_compaction() { return {folder_, engine_, *journal_, state_}; }
@@ -79,7 +79,6 @@ class DataFolder {
   void cut(Position position);
 
  private:
-  std::unique_ptr<FileWriter> reopen_last_journal(const Verification& verification);
   bool keeps_stored_rules(const Verification& verification) const;
   void check_suits_cluster(const Verification& verification) const;
   void start_journal(const Verification& verification, bool rules_have_changed);

@@ -11,7 +11,7 @@ constexpr uint64_t one_mebibyte = uint64_t{1024} * 1024;
 
 // A snapshot is due when the folder is this much larger than the live data.
 constexpr uint64_t folder_percent_of_live_max = 135;
-constexpr uint64_t folder_bytes_free = 64 * one_mebibyte;
+constexpr uint64_t folder_allowance_bytes = 64 * one_mebibyte;
 constexpr uint64_t garbage_bytes_min = 4 * one_mebibyte;
 // A snapshot leaves this much of the disk free for the journal, or its own size if that is less.
 constexpr uint64_t journal_bytes_spared = 4 * one_mebibyte;
@@ -66,7 +66,7 @@ bool FolderSpace::has_room_for_snapshot() const {
 }
 
 uint64_t FolderSpace::bytes_before_snapshot() const {
-  uint64_t bytes_max = live_bytes_ / 100 * folder_percent_of_live_max + folder_bytes_free;
+  uint64_t bytes_max = live_bytes_ / 100 * folder_percent_of_live_max + folder_allowance_bytes;
   // On a small disk, the snapshot must start while it still fits. It waits until it can free a fair
   // share of the folder, because it would otherwise run all the time.
   if (spare_bytes() != 0) {
@@ -79,7 +79,8 @@ uint64_t FolderSpace::bytes_before_snapshot() const {
 }
 
 uint64_t FolderSpace::snapshot_allowance_min() const {
-  return spare_bytes() != 0 ? std::min(folder_bytes_free, spare_bytes() / 4) : folder_bytes_free;
+  return spare_bytes() != 0 ? std::min(folder_allowance_bytes, spare_bytes() / 4)
+                            : folder_allowance_bytes;
 }
 
 // A new item takes space twice, because the snapshot may also copy it.

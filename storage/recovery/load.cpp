@@ -58,7 +58,8 @@ void continue_clock(Clock& clock, const Verification& verification, const std::s
   clock.shift_to_offset(std::min(verification.clock_offset, offset_max));
 }
 
-// What has not expired by the journal's last time may still be touched by the next record.
+// A follower loads at the leader's last time, because a later journal record may still extend an
+// item's lifetime.
 void keep_to_leader_time(Clock& clock, Verification& verification) {
   clock.reset_to(TimePoint(std::chrono::seconds(verification.leader_time)));
   for (Verification::JournalFile& journal : verification.journals) {
@@ -81,6 +82,8 @@ Loaded load_folder(Verification& verification, const std::string& path, Engine& 
                    bool may_drop_rules, const Reporter& reporter) {
   const Schema& schema = engine.rules.schema();
   const std::vector<std::string> rules = describe_rules(schema);
+  // A salvage can keep declared items and lose the list of their rules. One unknown rule stands for
+  // that list, so that the start needs --rules or --drop-rules as it would for any lost rule.
   if (verification.has_declared_items && verification.rules.empty() && rules.empty()) {
     verification.rules = {"those that a salvage has lost"};
   }
@@ -105,7 +108,7 @@ Loaded load_folder(Verification& verification, const std::string& path, Engine& 
   Headroom headroom(engine);
   loaded.largest_value_bytes = replay(verification, engine, headroom, reporter);
   loaded.orphans = find_orphans(engine, verification.rules);
-  if (loaded.rules_have_changed) {  // The start takes a snapshot, which will not have them.
+  if (loaded.rules_have_changed) {  // The start then takes a snapshot, so no journal is needed.
     remove_orphans(engine, std::exchange(loaded.orphans, {}), Origin::replay);
   }
   engine.may_have_orphans = !loaded.orphans.empty();

@@ -61,7 +61,7 @@ std::optional<Manifest> read_manifest(Folder& folder) {
     return std::nullopt;
   }
   if (stored.version != format_version) {
-    throw std::runtime_error(folder.path() + '/' + manifest_name + " needs a newer saekin");
+    throw std::runtime_error(folder.path_of(manifest_name) + " needs a newer saekin");
   }
   return stored.manifest;
 }

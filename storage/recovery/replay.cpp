@@ -32,16 +32,18 @@ size_t lane_count_for(const Verification& verification, const Engine& engine) {
   return std::min({engine.threads, engine.shards.all().size(), affordable, lanes_max});
 }
 
-// Growing a full table hashes its keys again, so the tables grow first, as if every entry were a
-// new item. This is done only if the extra pages cannot make the load evict anything.
+// Growing a full table hashes its keys again, so the tables grow while they are empty. The estimate
+// may be too high, so this is done only if extra pages cannot make the load evict anything.
 void grow_tables(const Verification& verification, Engine& engine) {
-  constexpr uint64_t overhead_bytes_max = 40;  // An item and its slot take this more than an entry.
+  // An item and its table slot are at most this much larger than its journal entry.
+  constexpr uint64_t overhead_bytes_max = 40;
   const uint64_t bytes_max = verification.bytes() + verification.entries * overhead_bytes_max;
   if (bytes_max > engine.memory_bytes / 4 * 3) {
     return;
   }
+  const uint64_t items = std::min(verification.item_estimate.items(), verification.entries);
   for (const auto& shard : engine.shards.all()) {
-    shard->table().grow_for(verification.entries / engine.shards.all().size());
+    shard->table().grow_for(items / engine.shards.all().size());
   }
 }
 

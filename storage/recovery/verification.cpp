@@ -101,9 +101,8 @@ class Verifier {
     if (manifest) {
       verification_.folder_id = manifest->folder_id;
     } else {
-      verification_.damage.push_back(
-          absl::StrCat(folder_.path(), "/", manifest_name,
-                       " is damaged at offset 0: the checksum does not match"));
+      verification_.damage.push_back(absl::StrCat(
+          folder_.path_of(manifest_name), " is damaged at offset 0: the checksum does not match"));
     }
     return manifest;
   }
@@ -232,6 +231,7 @@ class Verifier {
 
   void note_entry(const Change& change, const FileReader& reader) {
     ++verification_.entries;
+    verification_.item_estimate.note(change);
     verification_.has_items |= change.kind == Change::Kind::put;
     verification_.has_declared_items |= change.declared;
     if (change.kind == Change::Kind::touch) {
@@ -304,7 +304,7 @@ class Verifier {
     verification_.damage.push_back(path_of(name) + " is missing");
   }
 
-  std::string path_of(const FileName& name) const { return folder_.path() + '/' + name.text(); }
+  std::string path_of(const FileName& name) const { return folder_.path_of(name.text()); }
 
   Folder& folder_;
   Verification verification_;

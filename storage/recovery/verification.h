@@ -11,6 +11,7 @@
 #include "storage/journal/file_reader.h"
 #include "storage/journal/folder.h"
 #include "storage/journal/history.h"
+#include "storage/recovery/item_estimate.h"
 #include "storage/schema/collections.h"
 #include "storage/schema/schema.h"
 
@@ -49,6 +50,7 @@ struct Verification {
   bool has_items = false;
   bool has_declared_items = false;
   uint64_t entries = 0;
+  ItemEstimate item_estimate;
   CopyRoom copy_room;
   uint64_t flushes = 0;
   UnixTime flush_at = never;

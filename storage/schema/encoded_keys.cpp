@@ -2,20 +2,22 @@
 
 #include <array>
 #include <bit>
+#include <cassert>
 
 namespace saekin::storage {
 namespace {
 
 constexpr size_t key_header_bytes = 2;
+constexpr size_t saved_bytes_max = 1023;  // An item has ten bits for this count.
 
 // A packed key has this in place of its text.
-struct PlaceInValue {
+struct RangeInValue {
   static constexpr size_t length_max = 63;
 
   uint16_t offset : 10;
   uint16_t length : 6;
 };
-using PlaceBytes = std::array<char, sizeof(PlaceInValue)>;
+using RangeBytes = std::array<char, sizeof(RangeInValue)>;
 static_assert(packing_value_bytes_max <= 1U << 10U);
 
 // Removes the first key, and returns it as it is stored.
@@ -38,8 +40,9 @@ std::string_view text_of(const IndexKey& stored, std::string_view value) {
   if (!is_packed(stored)) {
     return stored.text;
   }
-  const auto place = std::bit_cast<PlaceInValue>(PlaceBytes{stored.text[0], stored.text[1]});
-  return value.substr(place.offset, place.length);
+  const auto range = std::bit_cast<RangeInValue>(RangeBytes{stored.text[0], stored.text[1]});
+  assert(size_t{range.offset} + range.length <= value.size());
+  return value.substr(range.offset, range.length);
 }
 
 }  // namespace
@@ -84,17 +87,20 @@ void append_index_key(const IndexKey& key, std::string& encoded) {
   encoded += key.text;
 }
 
-void append_index_key(const IndexKey& key, std::string_view value, std::string& encoded) {
+void append_or_pack_index_key(const IndexKey& key, std::string_view value, std::string& encoded,
+                              uint16_t& saved_bytes) {
   const bool may_pack = key.index < indexes_per_record_max &&
                         value.size() <= packing_value_bytes_max &&
-                        key.text.size() <= PlaceInValue::length_max;
+                        key.text.size() <= RangeInValue::length_max &&
+                        saved_bytes + key.text.size() <= saved_bytes_max;
   const size_t offset = may_pack ? value.find(key.text) : std::string_view::npos;
-  if (offset == std::string_view::npos || key.text.size() <= sizeof(PlaceInValue)) {
+  if (offset == std::string_view::npos || key.text.size() <= sizeof(RangeInValue)) {
     return append_index_key(key, encoded);
   }
-  const auto place = std::bit_cast<PlaceBytes>(
-      PlaceInValue{static_cast<uint16_t>(offset), static_cast<uint16_t>(key.text.size())});
-  append_index_key({packed_index_offset + key.index, {place.data(), place.size()}}, encoded);
+  const auto range = std::bit_cast<RangeBytes>(
+      RangeInValue{static_cast<uint16_t>(offset), static_cast<uint16_t>(key.text.size())});
+  saved_bytes += static_cast<uint16_t>(key.text.size() - range.size());
+  append_index_key({packed_index_offset + key.index, {range.data(), range.size()}}, encoded);
 }
 
 }  // namespace saekin::storage

@@ -2,7 +2,8 @@
 // the index, a byte for the length, and the text.
 //
 // Most keys of a lookup appear unchanged in the record's value. Such a key is packed: it stores its
-// place in the value, and not its text. The keys of views, totals and references are never packed.
+// position in the value, and not its text. The keys of views, totals and references are never
+// packed.
 
 #pragma once
 
@@ -17,7 +18,8 @@
 
 namespace saekin::storage {
 
-// The byte for the index has these ranges. staging.h explains the last two.
+// The byte for the index is 0 to 95 for a key with its text, and 96 to 127 for a packed key. It is
+// 128 to 223 for a staged key, and 224 for the kind of a staged change, which staging.h explains.
 inline constexpr size_t packed_index_offset = index_positions_max;
 inline constexpr size_t staged_index_offset = packed_index_offset + indexes_per_record_max;
 inline constexpr size_t kind_of_staged_change = staged_index_offset + index_positions_max;
@@ -50,7 +52,8 @@ struct EncodedKeys {
 };
 
 void append_index_key(const IndexKey& key, std::string& encoded);
-// Does the same, but packs the key if it can.
-void append_index_key(const IndexKey& key, std::string_view value, std::string& encoded);
+// Does the same, but packs the key if it can, and adds the bytes that this saves to `saved_bytes`.
+void append_or_pack_index_key(const IndexKey& key, std::string_view value, std::string& encoded,
+                              uint16_t& saved_bytes);
 
 }  // namespace saekin::storage

@@ -8,7 +8,8 @@
 namespace saekin::storage {
 namespace {
 
-// One allocation of this size is enough for most records. A few packed keys need none.
+// One allocation of this size is enough for most records. Packed keys usually fit in the string's
+// inline buffer.
 constexpr size_t usual_bytes_max = 120;
 
 const Cause& cause_of(simdjson::error_code error) {
@@ -51,7 +52,8 @@ Extraction extract_with(simdjson::dom::parser& parser, std::string_view text,
     }
     for (const std::string& key : finder.keys()) {
       if (indexes[index].is_plain_index()) {
-        append_index_key({index, key}, text, extraction.encoded_keys);
+        append_or_pack_index_key({index, key}, text, extraction.encoded_keys,
+                                 extraction.bytes_saved_by_packing);
       } else {
         extraction.encoded_keys.reserve(usual_bytes_max);
         append_index_key({index, key}, extraction.encoded_keys);

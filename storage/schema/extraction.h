@@ -18,6 +18,7 @@ namespace saekin::storage {
 // The index keys of a value, or the reason why the value cannot be a record.
 struct Extraction {
   std::string encoded_keys{};
+  uint16_t bytes_saved_by_packing = 0;
   const Cause* cause = nullptr;
   const Cause* staging_cause = nullptr;  // The value is valid, but the staged one is not.
   std::optional<size_t> index_at_fault{};

@@ -57,11 +57,16 @@ struct Extension {
   uint32_t is_tombstone : 1;
 };
 
+struct IndexKeysLength {
+  uint32_t bytes : 22;
+  uint32_t saved_by_packing : 10;  // storage/schema/encoded_keys.h explains this.
+};
+
 // A key and what is stored under it, in one chunk. These fields follow the header, in order:
 //
 //   Chain                  if chained
 //   flags                  if has_flags
-//   length of index keys   if has_index_keys
+//   IndexKeysLength        if has_index_keys
 //   Extension              if has_extension
 //   key
 //   length of xattrs       if the Extension has_xattrs
@@ -92,9 +97,8 @@ struct Item : Chunk {
   uint32_t flags() const { return has_flags ? number_at(flags_offset()) : 0; }
 
   size_t body_bytes() const { return chained ? chain().body_bytes : bytes - body_offset(); }
-  size_t index_keys_bytes() const {
-    return has_index_keys ? number_at(index_keys_length_offset()) : 0;
-  }
+  size_t index_keys_bytes() const { return index_keys_length().bytes; }
+  size_t bytes_saved_by_packing() const { return index_keys_length().saved_by_packing; }
   size_t xattrs_bytes() const { return has_xattrs() ? number_at(xattrs_length_offset()) : 0; }
   [[gnu::always_inline]] size_t value_bytes() const {
     return body_bytes() - xattrs_bytes() - index_keys_bytes();
@@ -163,6 +167,10 @@ struct Item : Chunk {
   Extension extension() const {
     return std::bit_cast<Extension>(has_extension ? number_at(extension_offset()) : 0);
   }
+  IndexKeysLength index_keys_length() const {
+    return std::bit_cast<IndexKeysLength>(has_index_keys ? number_at(index_keys_length_offset())
+                                                         : 0);
+  }
   uint32_t number_at(size_t offset) const {
     uint32_t number = 0;
     std::memcpy(&number, at(offset), sizeof number);
@@ -206,6 +214,7 @@ struct Contents {
   std::string_view index_keys{};
   std::string_view xattrs{};  // storage/base/xattrs.h explains these.
   bool is_tombstone = false;  // A tombstone has xattrs, and no value.
+  uint16_t bytes_saved_by_packing = 0;
 
   size_t body_bytes() const { return value.size() + xattrs.size() + index_keys.size(); }
 };

@@ -55,9 +55,9 @@ size_t chain_head_bytes(const Key& key, const Contents& contents) {
          extension_bytes(key, contents) + key.bytes.size();
 }
 
-void write_length(Item& item, size_t offset, std::string_view text) {
-  const auto length = static_cast<uint32_t>(text.size());
-  std::memcpy(item.at(offset), &length, sizeof length);
+void write_field(Item& item, size_t offset, auto field) {
+  static_assert(sizeof field == sizeof(uint32_t));
+  std::memcpy(item.at(offset), &field, sizeof field);
 }
 
 // Writes the fields that follow the header and the Chain in the item's own chunk.
@@ -67,20 +67,22 @@ void write_fields(Item& item, const Key& key, const Contents& contents) {
   item.has_index_keys = item.chained || !contents.index_keys.empty();
   item.has_extension = extension_bytes(key, contents) != 0;
   if (item.has_flags) {
-    std::memcpy(item.at(item.flags_offset()), &contents.flags, sizeof contents.flags);
+    write_field(item, item.flags_offset(), contents.flags);
   }
   if (item.has_index_keys) {
-    write_length(item, item.index_keys_length_offset(), contents.index_keys);
+    write_field(item, item.index_keys_length_offset(),
+                IndexKeysLength{static_cast<uint32_t>(contents.index_keys.size()),
+                                contents.bytes_saved_by_packing});
   }
   if (item.has_extension) {
-    const Extension extension{key.collection, has_xattrs, contents.is_tombstone};
-    std::memcpy(item.at(item.extension_offset()), &extension, sizeof extension);
+    write_field(item, item.extension_offset(),
+                Extension{key.collection, has_xattrs, contents.is_tombstone});
   }
 
   const bool holds_body = !item.chained;
   char* body = copy_to(item.at(item.key_offset()), key.bytes);
   if (has_xattrs) {
-    write_length(item, item.xattrs_length_offset(), contents.xattrs);
+    write_field(item, item.xattrs_length_offset(), static_cast<uint32_t>(contents.xattrs.size()));
     body += sizeof(uint32_t);
   }
   if (holds_body) {

@@ -59,8 +59,7 @@ bool Shard::fits_in_place(const Item* stored, const Contents& contents, bool kep
 void Shard::put(const Key& key, Item* stored, const Contents& contents, uint64_t cas,
                 const ItemAttributes& attributes, UnixTime now, Reservation& reservation) noexcept {
   const bool kept = attributes.kept;
-  ptrdiff_t kept_growth =
-      kept ? KeptQuota::charge_for_item(key.bytes.size(), contents.body_bytes()) : 0;
+  ptrdiff_t kept_growth = kept ? kept_charge(key.bytes, contents) : 0;
   if (stored != nullptr) {
     kept_growth -= kept_charge(stored);
     recall_loans_of(*stored);

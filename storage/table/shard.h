@@ -41,10 +41,18 @@ namespace saekin::storage {
 // The hashes of keys whose items must not be evicted.
 using ProtectedKeys = std::span<const uint64_t>;
 
-// Returns how much of the kept quota the item uses. A null item uses none.
+// These two return how much of the kept quota an item uses. Index keys count at their full length,
+// so an update of the same size needs no more of it, whether or not its keys can be packed.
 inline ptrdiff_t kept_charge(const Item* item) {
-  const bool is_kept = item != nullptr && item->kept;
-  return is_kept ? KeptQuota::charge_for_item(item->key_bytes, item->body_bytes()) : 0;
+  if (item == nullptr || !item->kept) {
+    return 0;
+  }
+  return KeptQuota::charge_for_item(item->key_bytes,
+                                    item->body_bytes() + item->bytes_saved_by_packing());
+}
+inline ptrdiff_t kept_charge(std::string_view key, const Contents& contents) {
+  return KeptQuota::charge_for_item(key.size(),
+                                    contents.body_bytes() + contents.bytes_saved_by_packing);
 }
 
 // The items whose keys hash to one lock. The caller holds mutex(), except where noted.

@@ -182,16 +182,16 @@ void Table::insert(uint64_t hash, const Item& item) {
 }
 
 void Table::replace(uint64_t hash, const void* from, const Item& to) {
-  const Place place = place_of(hash, from);
-  buckets_of(hash)[place.bucket].set(place.slot, tag_of(hash), address_of(&to));
+  const SlotPosition position = position_of(hash, from);
+  buckets_of(hash)[position.bucket].set(position.slot, tag_of(hash), address_of(&to));
 }
 
 void Table::erase(uint64_t hash, const Item& item) {
   const size_t first_index = first_index_of(hash);
   Entry& page = entry(first_index);
-  const Place place = place_of(hash, &item);
-  page.buckets[place.bucket].clear(place.slot);
-  for (size_t at = home_of(hash); at != place.bucket; at = after(at)) {
+  const SlotPosition position = position_of(hash, &item);
+  page.buckets[position.bucket].clear(position.slot);
+  for (size_t at = home_of(hash); at != position.bucket; at = after(at)) {
     page.buckets[at].remove_overflow();
   }
   if (--page.count <= count_to_merge) {
@@ -228,6 +228,7 @@ bool Table::walk(TableCursor& cursor, const ItemVisitor& visit) const {
     ItemsOfPage items;
     const std::span chosen(items.data(),
                            collect(page, cursor.tags_done, tags_per_step, items.data()));
+    // A page that has merged since the range was chosen also holds keys outside the range.
     const uint32_t positions = positions_in_page(page.depth);
     const bool has_merged = cursor.first % positions != 0 || cursor.end % positions != 0;
     visit_prefetched(chosen, item_lines_prefetched,
@@ -286,7 +287,7 @@ Item* Table::item_at(uint64_t address) const {
   return reinterpret_cast<Item*>(pool_.start() + address * chunk_alignment);
 }
 
-Table::Place Table::place_of(uint64_t hash, const void* item) const {
+Table::SlotPosition Table::position_of(uint64_t hash, const void* item) const {
   const Bucket* const buckets = buckets_of(hash);
   for (size_t at = home_of(hash);; at = after(at)) {
     for (Bucket::Slots slots = buckets[at].slots_with(tag_of(hash)); !slots.empty();) {

@@ -50,7 +50,7 @@ class Table {
   bool make_room(uint64_t hash, size_t keys_in_all, Reservation& reservation);
   // Splits pages until they can hold this many items in all. That is cheap while they are empty.
   void grow_for(size_t items);
-  // Gives back the pages that inserting the present items would not have needed.
+  // Merges sibling pages whose items fit in one page.
   void shrink_to_fit();
 
   // The item's key must be absent, and room must have been made for it.
@@ -76,7 +76,7 @@ class Table {
     uint32_t count;
     uint32_t depth;
   };
-  struct Place {
+  struct SlotPosition {
     size_t bucket;
     size_t slot;
   };
@@ -87,7 +87,7 @@ class Table {
   Bucket* buckets_of(uint64_t hash) const;
   uint64_t address_of(const void* item) const;
   Item* item_at(uint64_t address) const;
-  Place place_of(uint64_t hash, const void* item) const;
+  SlotPosition position_of(uint64_t hash, const void* item) const;
 
   const Entry& page_at(uint32_t walk_position) const;
   const Item** collect(const Entry& page, uint32_t tags_skipped, uint32_t tags,

@@ -1,9 +1,10 @@
-// Tests a load on several threads.
+// Tests a load on several threads, and how a load sizes the tables.
 
 #include <random>
 
 #include <gtest/gtest.h>
 
+#include "storage/recovery/item_estimate.h"
 #include "tests/seed.h"
 #include "tests/storage/recovery/durable_store.h"
 
@@ -44,18 +45,34 @@ void change_at_random(DurableStore& store, std::mt19937_64& random) {
   }
 }
 
-TEST(Load, GivesBackTheTablePagesThatRewrittenKeysDidNotNeed) {
-  MemoryFolder folder;
-  size_t blocks = 0;
-  run_and_kill(folder, {.memory_bytes = memory_bytes}, [&](DurableStore& store) {
-    for (size_t step = 0; step < 150'000; ++step) {
-      store.set(numbered("k", step % 40'000), "v");
-    }
-    blocks = store.engine().shards.pool().blocks_in_use();
-  });
-  DurableStore store(folder, {.memory_bytes = memory_bytes});
-  EXPECT_EQ(items_in(store).size(), 40'000);
-  EXPECT_EQ(store.engine().shards.pool().blocks_in_use(), blocks);
+TEST(Load, KeepsNoTablePagesForKeysThatWereRewrittenOrFlushed) {
+  const auto blocks_after_load = [](size_t flushed_keys, size_t writes) {
+    MemoryFolder folder;
+    run_and_kill(folder, {.memory_bytes = memory_bytes}, [&](DurableStore& store) {
+      for (size_t number = 0; number < flushed_keys; ++number) {
+        store.set(numbered("flushed", number), "v");
+      }
+      store.flush_all();
+      for (size_t number = 0; number < writes; ++number) {
+        store.set(numbered("k", number % 40'000), "v");
+      }
+    });
+    DurableStore store(folder, {.memory_bytes = memory_bytes});
+    EXPECT_EQ(items_in(store).size(), 40'000);
+    return store.engine().shards.pool().blocks_in_use();
+  };
+  EXPECT_EQ(blocks_after_load(80'000, 80'000), blocks_after_load(0, 40'000));
+}
+
+TEST(Load, EstimatesTheItemsAndNotTheWrites) {
+  ItemEstimate estimate;
+  for (size_t number = 0; number < 1'000'000; ++number) {
+    estimate.note({.key = numbered("k", number % 400'000)});
+  }
+  for (size_t number = 0; number < 200'000; ++number) {
+    estimate.note({.kind = Change::Kind::remove, .key = numbered("k", number)});
+  }
+  EXPECT_NEAR(estimate.items(), 200'000, 40'000);
 }
 
 TEST(Lanes, LoadWhatWasStored) {

@@ -45,6 +45,26 @@ TEST(IndexKeys, FollowARewriteWhereverTheyAreInTheValue) {
   EXPECT_EQ(store.tally("email::").entries, 0);
 }
 
+// Five indexes of one field find more text than a record may save by packing.
+TEST(IndexKeys, UseTheSameQuotaWhetherOrNotTheyArePacked) {
+  Schema rules{.records = {{"user::"}}};
+  for (size_t number = 0; number < 5; ++number) {
+    rules.records[0].indexes.push_back(
+        {.lookup = numbered("by", number) + "::", .field = {"email"}, .ignore_case = true});
+  }
+  AccountStore store({}, rules);
+  const auto bytes_with = [&](char letter) {
+    Json emails = Json::array();
+    while (emails.size() < 10) {
+      emails.push_back(std::string(50 + emails.size(), letter));
+    }
+    EXPECT_EQ(store.set_user("1", emails), Outcome::ok);
+    EXPECT_EQ(store.list("by4::" + std::string(59, letter)), Strings{"1"});
+    return store.tally("user::").bytes();
+  };
+  EXPECT_EQ(bytes_with('x'), bytes_with('X'));
+}
+
 TEST(IndexKeys, TakeFourBytesOfARecordThatHasTheirText) {
   AccountStore store;
   ASSERT_EQ(store.set_user("1", "lily@example.com", "서울"), Outcome::ok);

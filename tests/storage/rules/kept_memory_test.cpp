@@ -89,14 +89,12 @@ TEST_F(FullStore, EvictsOneLongItemForTheNext) {
 }
 
 // A record cannot pack a key that differs from the text in its value.
-TEST_F(FullStore, StillUpdatesToAnEmailInCapitalsUntilItIsOverdrawn) {
-  size_t updated = 0;
-  while (updated < users_ &&
-         store_.set_user(std::to_string(updated), email(updated, 'B'), "서울") == Outcome::ok) {
-    ++updated;
+TEST_F(FullStore, StillUpdatesEveryEmailToCapitals) {
+  const size_t record_bytes = store_.tally("user::").bytes();
+  for (size_t number = 0; number < users_; ++number) {
+    ASSERT_EQ(store_.set_user(std::to_string(number), email(number, 'B'), "서울"), Outcome::ok);
   }
-  EXPECT_GT(updated, users_ / 2);
-  EXPECT_LT(store_.kept_quota().used_bytes(), 8 * mebibyte * 89 / 100);
+  EXPECT_EQ(store_.tally("user::").bytes(), record_bytes);
 }
 
 TEST_F(FullStore, StillCountsDeletesAndUpdatesAtTheSameSize) {
