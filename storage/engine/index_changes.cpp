@@ -77,6 +77,16 @@ const Item* IndexChanges::indexed_item(const Target& target) const {
   return plan_.is_indexed() ? target.document() : nullptr;
 }
 
+// Returns what happens to the entry of a key that the record has both before and after the change.
+IndexChanges::Action IndexChanges::action_for_retained_key(const Item* old,
+                                                           const IndexSchema& index,
+                                                           UnixTime expiry) const {
+  if (old != nullptr && old->expiry <= plan_.now && index.unique) {
+    return Action::add;  // Another record may have taken the expired entry.
+  }
+  return old != nullptr && old->expiry != expiry ? Action::set_expiry : Action::unchanged;
+}
+
 [[gnu::flatten]] void IndexChanges::derive_for_record(const Change& change, const Target& target) {
   const Rule& rule = plan_.engine.rules[target.key.rule];
   const std::string_view id = plan_.engine.rules.parts_of(target.key).id;
@@ -97,12 +107,7 @@ const Item* IndexChanges::indexed_item(const Target& target) const {
     if (schema.state == IndexState::vacant) {
       continue;
     }
-    Action if_retained = Action::unchanged;
-    if (old != nullptr && old->expiry <= plan_.now && schema.unique) {
-      if_retained = Action::add;  // Another record may have taken the expired entry.
-    } else if (old != nullptr && old->expiry != expiry) {
-      if_retained = Action::set_expiry;
-    }
+    const Action if_retained = action_for_retained_key(old, schema, expiry);
     for_each_in_either(
         old_keys.of_index(index), new_keys.of_index(index),
         [&](std::string_view index_key, bool is_old, bool is_new) {

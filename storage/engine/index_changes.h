@@ -69,6 +69,7 @@ class IndexChanges {
   static ptrdiff_t growth_in_entries(const Entry& entry);
   bool needs_unchanged_entries() const;
   const Item* indexed_item(const Target& target) const;
+  Action action_for_retained_key(const Item* old, const IndexSchema& index, UnixTime expiry) const;
   void derive_for_record(const Change& change, const Target& target);
   void derive_for_child(const Change& change, const Target& target);
   void derive_for_key(const Rule& rule, Entry entry);

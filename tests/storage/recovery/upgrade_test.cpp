@@ -38,7 +38,7 @@ class Upgrade : public testing::TestWithParam<const char*> {
     DurableStore store(folder, start_);
     std::map<std::string, std::string> contents;
     const auto describe = [&](const Item& item) {
-      const uint64_t cas = item.key() == "seq::user" ? 0 : item.cas;
+      const uint64_t cas = item.key() == "seq::user" ? 0 : uint64_t{item.cas};
       const Json facts{item.flags(), item.expiry + 0, cas, bool{item.kept}};
       contents[std::string(item.key())] = facts.dump() + item.value();
     };
