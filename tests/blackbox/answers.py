@@ -5,6 +5,7 @@ Keys and values are text. A byte that is not UTF-8 becomes a lone surrogate, suc
 
 from urllib.parse import unquote_to_bytes
 
+from couchbase_wire import Documents
 from wire import Op, Status, frame
 
 SEQUENCE = b"seq::user"
@@ -46,3 +47,17 @@ def read_values(server, keys):
     client = server.connect()
     values = {key: client.get(to_bytes(key)) for key in keys}
     return {key: None if value is None else to_text(value) for key, value in values.items()}
+
+
+def read_documents(server, collection, keys):
+    """Returns each document with its attribute `_note`, or None if the key misses."""
+    documents, answers = Documents(server.connect(), collection), dict.fromkeys(keys)
+    for key in keys:
+        if (reply := documents.get(key.encode())).status == Status.OK:
+            answers[key] = {
+                "flags": int.from_bytes(reply.extras, "big"),
+                "cas": reply.cas,
+                "value": to_text(reply.value),
+                "note": documents.xattr(key.encode(), b"_note"),
+            }
+    return answers

@@ -1,4 +1,4 @@
-"""Opens data folders that a released Saekin wrote in format 1, and checks that nothing is lost.
+"""Opens data folders that an earlier Saekin wrote, and checks that nothing is lost.
 
 Never rewrite these fixtures. A new format gets fixtures of its own beside them.
 """
@@ -13,11 +13,13 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from answers import SEQUENCE, read_items, read_values
+from answers import SEQUENCE, read_documents, read_items, read_values
+from couchbase_wire import manage
 from processes import BUILD, ROOT, SEED, run, wait_for
 from wire import Op, Status, count, frame, store
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
+FORMAT_2 = ROOT / "tests/fixtures/format-2"
 KILLED_STARTS = int(os.environ.get("SAEKIN_TEST_KILLS", 20))
 
 
@@ -234,3 +236,22 @@ def test_records_that_break_a_star_keep_its_old_reading_until_they_are_mended(st
     client = start(*flags).connect()
     assert client.get(b"login::kim") == b"1"
     assert client.set(b"user::3", b'{"logins":[{"name":"lee"}]}') == Status.NOT_STORED
+
+
+@pytest.mark.parametrize("name", ["killed", "cluster-leader"])
+def test_a_folder_of_format_2_opens_whole(start, tmp_path, name):
+    folder = shutil.copytree(FORMAT_2 / name, tmp_path / "data")
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    expected["next_id"] = expected["last_id"] + 1
+    if (folder / "CLUSTER").exists():
+        result = run(BUILD / "saekin", "--data-dir", folder, "--backup-to", tmp_path / "single")
+        assert result.returncode == 0, result.stderr
+        folder = tmp_path / "single"
+
+    server = start("--data-dir", folder)
+    assert read_documents(server, "shop.carts", expected["documents"]) == expected["documents"]
+    [shop] = (scope for scope in manage(server, "GET", "")[1]["scopes"] if scope["name"] == "shop")
+    limits = {collection["name"]: collection.get("maxTTL", 0) for collection in shop["collections"]}
+    assert limits == {"carts": 0, "sessions": 3600}
+    assert server.connect().stats(b"rules")["quota:user"] == str(10 * 1024 * 1024)
+    assert_whole_and_writable(server, expected)
