@@ -138,7 +138,7 @@ std::unique_ptr<Persistence> Server::load_data_folder() {
   std::signal(SIGTERM, [](int) { std::_Exit(EXIT_SUCCESS); });
   std::signal(SIGINT, [](int) { std::_Exit(EXIT_SUCCESS); });
   folder_ = storage::open_folder_to_write(options_.data_dir);
-  std::optional<storage::DataFolder::ClusterConfig> cluster;
+  std::optional<storage::ClusterStart> cluster;
   if (cluster_view_ != nullptr) {
     cluster = load_config_of(options_, membership_file_.emplace(*folder_).membership());
   } else {

@@ -88,6 +88,7 @@ add_library(saekin_storage STATIC
   recovery/replay.cpp
   recovery/replay_lane.cpp
   recovery/snapshot.cpp
+  recovery/start_conditions.cpp
   recovery/verification.cpp
   replica/full_copy.cpp
   replica/replica.cpp

@@ -49,8 +49,8 @@ void note_applied_rules(const ClusterOptions& options) {
   });
 }
 
-storage::DataFolder::ClusterConfig load_config_of(const Options& options,
-                                                  const replication::Membership& membership) {
+storage::ClusterStart load_config_of(const Options& options,
+                                     const replication::Membership& membership) {
   const std::optional<uint64_t> digest = digest_in_etcd(options.cluster);
   const bool is_confirmed = digest == digest_of(storage::describe_rules(options.rules));
   const bool creates = options.cluster.creates && membership.cluster_id == 0;

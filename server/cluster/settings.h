@@ -4,7 +4,7 @@
 
 #include "server/replication/self.h"
 #include "server/setup/options.h"
-#include "storage/recovery/data_folder.h"
+#include "storage/recovery/start_conditions.h"
 
 namespace saekin::server {
 
@@ -20,7 +20,7 @@ void note_applied_rules(const ClusterOptions& options);
 
 // Says what a node's load may do. A load under new rules rewrites the folder, so this first asks
 // etcd whether those are the cluster's.
-storage::DataFolder::ClusterConfig load_config_of(const Options& options,
-                                                  const replication::Membership& membership);
+storage::ClusterStart load_config_of(const Options& options,
+                                     const replication::Membership& membership);
 
 }  // namespace saekin::server

@@ -10,16 +10,18 @@
 #include "storage/journal/posix_folder.h"
 #include "storage/recovery/copy.h"
 #include "storage/recovery/load.h"
+#include "storage/recovery/start_conditions.h"
 #include "storage/recovery/verification.h"
 #include "storage/store.h"
 
 namespace saekin::server {
 namespace {
 
-// Loads the folder as a start would, but changes no file.
+// Loads the folder as a single node's start would, but changes no file.
 void check_against_rules(storage::Verification& verification, const Options& options) {
   storage::Store store(store_config_for(options));
-  storage::try_to_load(verification, options.data_dir, store.engine(), options.may_drop_rules);
+  storage::adopt_newer_rules(verification, store.engine(), options.may_drop_rules, std::nullopt);
+  storage::load_folder(verification, options.data_dir, store.engine(), options.may_drop_rules, {});
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 namespace saekin::server {
 namespace {
 
-storage::DataFolder::Config folder_config(
-    const Options& options, const std::optional<storage::DataFolder::ClusterConfig>& cluster) {
+storage::DataFolder::Config folder_config(const Options& options,
+                                          const std::optional<storage::ClusterStart>& cluster) {
   return {.sync_policy = options.sync_policy,
           .may_drop_rules = options.may_drop_rules,
           .reporter = log_reporter(),
@@ -19,7 +19,7 @@ storage::DataFolder::Config folder_config(
 }  // namespace
 
 Persistence::Persistence(const Options& options, storage::Store& store, storage::Folder& folder,
-                         const std::optional<storage::DataFolder::ClusterConfig>& cluster)
+                         const std::optional<storage::ClusterStart>& cluster)
     : data_(folder, store.engine(), folder_config(options, cluster)),
       gate_(data_.journal(), sync_wakeup_, snapshot_wakeup_, cluster ? &commit_gate_ : nullptr),
       snapshotter_(data_, gate_, snapshot_wakeup_, options.cluster.backlog_bytes),

@@ -19,7 +19,7 @@ class Persistence {
  public:
   // Loads the store. Throws std::runtime_error if it cannot.
   Persistence(const Options& options, storage::Store& store, storage::Folder& folder,
-              const std::optional<storage::DataFolder::ClusterConfig>& cluster);
+              const std::optional<storage::ClusterStart>& cluster);
 
   // Call this each second, in place of Store::advance_clock().
   void tick(storage::TimePoint now);

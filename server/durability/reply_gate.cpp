@@ -7,6 +7,14 @@
 
 namespace saekin::server {
 
+std::optional<ReplyGate::Ticket> ReplyGate::ticket_to_start_turn() const {
+  const Position end = journal_.end();
+  if (end <= cluster_->committed() + CommitGate::uncommitted_bytes_max) {
+    return std::nullopt;
+  }
+  return Ticket{.commit_through = end - CommitGate::uncommitted_bytes_max};
+}
+
 ReplyGate::Ticket ReplyGate::end_turn(const Dependencies& dependencies) {
   const Position end = journal_.end();
   or_exit([&] { journal_.write(); });

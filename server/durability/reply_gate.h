@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "server/durability/commit_gate.h"
 #include "server/durability/wakeup.h"
@@ -47,6 +48,9 @@ class ReplyGate {
   CommitGate* cluster() const { return cluster_; }
   Position journal_end() const { return journal_.end(); }
 
+  // This is for a cluster's leader. If too much of the journal is not committed, it returns a
+  // ticket that must be admitted before the next turn starts.
+  std::optional<Ticket> ticket_to_start_turn() const;
   // Writes the journal, and starts a sync if the replies need one.
   Ticket end_turn(const Dependencies& dependencies);
   bool admits(const Ticket& ticket) const {

@@ -19,6 +19,17 @@ namespace {
 // guesses that it has and just reads. After a wrong guess, it waits this many times.
 constexpr uint8_t waits_after_wrong_guess = 15;
 
+// Returns nothing if a cluster's node must not serve the client itself.
+std::optional<Access> access_in_cluster(const ListenerInfo& listener, bool is_leading) {
+  if (listener.is_replica_port) {
+    return Access::read_only;
+  }
+  if (is_leading) {
+    return listener.is_relayed ? Access::relayed : Access::full;
+  }
+  return listener.follows_map ? std::optional(Access::map_only) : std::nullopt;
+}
+
 }  // namespace
 
 Connection::Connection(Transport transport, const ListenerInfo& listener_info, Workspace& workspace)
@@ -227,31 +238,24 @@ void Connection::serve(protocol::Buffer& input) {
 
 // Sets the turn's access. If the turn may not run, it closes the connection or makes it wait.
 bool Connection::may_run_turn_in_cluster(protocol::Buffer& input) {
-  const CommitGate& cluster = *workspace_.gate->cluster();
-  const ListenerInfo& listener = listener_info();
-  is_gated_ = cluster.is_open();
-  if (listener.is_replica_port) {
-    access_ = Access::read_only;
+  is_gated_ = workspace_.gate->cluster()->is_open();
+  const std::optional<Access> access = access_in_cluster(listener_info(), is_gated_);
+  if (!access) {
+    close();
+    return false;
+  }
+  access_ = *access;
+  if (access_ == Access::read_only || access_ == Access::map_only) {
     return true;
   }
-  if (!is_gated_) {
-    access_ = Access::map_only;
-    if (!listener.follows_map) {
-      close();
-    }
-    return listener.follows_map;
-  }
-  access_ = listener.is_relayed ? Access::relayed : Access::full;
-
-  const storage::Position end = workspace_.gate->journal_end();
-  if (end <= cluster.committed() + CommitGate::uncommitted_bytes_max) {
+  ticket_ = workspace_.gate->ticket_to_start_turn();
+  if (!ticket_) {
     return true;
   }
   if (&input != &held_input_) {
     held_input_.append(input.view());
   }
   pause_ = Pause::turn_over;
-  ticket_ = {.commit_through = end - CommitGate::uncommitted_bytes_max};
   end_turn();
   return false;
 }

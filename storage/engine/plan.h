@@ -60,6 +60,7 @@ inline ptrdiff_t kept_growth_of(const Change& change, const Target& target) {
 // The extraction must be that of the contents' value, and must outlive them.
 inline void set_index_keys(Contents& contents, const Extraction& extraction) {
   contents.index_keys = extraction.encoded_keys;
+  static_assert(bytes_saved_by_packing_max >> IndexKeysLength::saved_bits == 0);
   contents.bytes_saved_by_packing = extraction.bytes_saved_by_packing;
 }
 

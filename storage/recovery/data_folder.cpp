@@ -11,7 +11,6 @@
 #include "storage/recovery/orphans.h"
 #include "storage/recovery/repair.h"
 #include "storage/recovery/verification.h"
-#include "storage/schema/rule_comparison.h"
 
 namespace saekin::storage {
 namespace {
@@ -35,14 +34,13 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
     : folder_(folder), engine_(engine), config_(std::move(config)) {
   config_.reporter.info("reading " + folder.path());
   Verification verification = verify_folder(folder);
-  has_single_node_data_ = verification.has_items && !verification.is_of_cluster();
-  if (keeps_stored_rules(verification)) {
+  has_single_node_data_ = verification.has_single_node_data();
+  if (adopt_newer_rules(verification, engine, config_.may_drop_rules, config_.cluster)) {
     config_.reporter.info(
         "keeping the rules that were applied to the running server, in place of those of --rules");
-    engine.reset_rules(verification.catalog.value_or(Schema()));
   }
   if (config_.cluster) {
-    check_suits_cluster(verification);
+    check_suits_cluster(verification, folder.path(), engine.rules.schema(), *config_.cluster);
     engine.is_follower = verification.is_of_cluster();
   } else {
     verification.history.forget_terms();
@@ -68,32 +66,6 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
     journal_->sync();
     engine.is_replicated = true;
     engine.is_follower = true;
-  }
-}
-
-// Each node of a cluster has a rules file of its own, so that file says nothing about which rules
-// are newer.
-bool DataFolder::keeps_stored_rules(const Verification& verification) const {
-  if (!config_.cluster || !verification.is_of_cluster()) {
-    return has_newer_rules(verification, engine_, config_.may_drop_rules);
-  }
-  const bool are_applied = verification.catalog && verification.catalog->applied_over;
-  return !config_.cluster->may_change_rules && (are_applied || config_.cluster->has_applied_rules);
-}
-
-void DataFolder::check_suits_cluster(const Verification& verification) const {
-  if (has_single_node_data_ && !config_.cluster->may_have_single_node_data) {
-    throw std::runtime_error(
-        folder_.path() +
-        " holds a single node's data. Nothing was changed; start a new cluster from it with"
-        " --cluster-init, or give an empty folder to join a cluster");
-  }
-  if (verification.is_of_cluster() && !config_.cluster->may_change_rules &&
-      verification.rules != describe_rules(engine_.rules.schema())) {
-    throw std::runtime_error(
-        folder_.path() +
-        " was written under other rules, and etcd does not confirm the new ones. Nothing was"
-        " changed; give the cluster's rules, or stop all nodes and start one with --change-rules");
   }
 }
 

@@ -12,6 +12,7 @@
 #include "storage/recovery/backlog.h"
 #include "storage/recovery/compaction.h"
 #include "storage/recovery/snapshot.h"
+#include "storage/recovery/start_conditions.h"
 
 namespace saekin::storage {
 
@@ -22,20 +23,12 @@ struct Verification;
 // and compactions.
 class DataFolder {
  public:
-  // A node of a cluster starts as a follower, which makes no change of its own.
-  struct ClusterConfig {
-    bool may_have_single_node_data = false;
-    bool may_change_rules = false;
-    bool may_drop_rules = false;
-    // etcd says that the rules have been changed on the running cluster, so the folder has them.
-    bool has_applied_rules = false;
-  };
-
   struct Config {
     SyncPolicy sync_policy = SyncPolicy::second;
     bool may_drop_rules = false;
     Reporter reporter{};
-    std::optional<ClusterConfig> cluster{};
+    // A node of a cluster starts as a follower, which makes no change of its own.
+    std::optional<ClusterStart> cluster{};
   };
 
   // Loads an empty store that no other thread is using. If the folder is damaged or does not suit
@@ -79,8 +72,6 @@ class DataFolder {
   void cut(Position position);
 
  private:
-  bool keeps_stored_rules(const Verification& verification) const;
-  void check_suits_cluster(const Verification& verification) const;
   void start_journal(const Verification& verification, bool rules_have_changed);
 
   Folder& folder_;

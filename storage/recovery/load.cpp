@@ -12,7 +12,6 @@
 #include "storage/recovery/literal_stars.h"
 #include "storage/recovery/orphans.h"
 #include "storage/recovery/replay.h"
-#include "storage/schema/catalog.h"
 #include "storage/schema/rule_comparison.h"
 
 namespace saekin::storage {
@@ -69,15 +68,6 @@ void keep_to_leader_time(Clock& clock, Verification& verification) {
 
 }  // namespace
 
-bool has_newer_rules(const Verification& verification, const Engine& engine, bool may_drop_rules) {
-  if (!verification.catalog || !verification.catalog->applied_over) {
-    return false;
-  }
-  const Schema& own = engine.rules.schema();
-  return own.empty() ? !may_drop_rules
-                     : verification.catalog->applied_over == digest_of_catalog(own);
-}
-
 Loaded load_folder(Verification& verification, const std::string& path, Engine& engine,
                    bool may_drop_rules, const Reporter& reporter) {
   const Schema& schema = engine.rules.schema();
@@ -125,14 +115,6 @@ Loaded load_folder(Verification& verification, const std::string& path, Engine& 
                                " hand-written lookups that agree with the rules"));
   }
   return loaded;
-}
-
-void try_to_load(Verification& verification, const std::string& path, Engine& engine,
-                 bool may_drop_rules) {
-  if (has_newer_rules(verification, engine, may_drop_rules)) {
-    engine.reset_rules(*verification.catalog);
-  }
-  load_folder(verification, path, engine, may_drop_rules, {});
 }
 
 }  // namespace saekin::storage

@@ -59,6 +59,9 @@ struct Verification {
 
   bool is_new() const { return !snapshot && damage.empty(); }
   bool is_of_cluster() const { return history.last_term() != 0; }
+  bool has_single_node_data() const { return has_items && !is_of_cluster(); }
+  // Whether the rules were applied to a running server, and did not come with its start.
+  bool has_applied_rules() const { return catalog && catalog->applied_over; }
   uint64_t bytes() const;
 };
 

@@ -8,7 +8,6 @@ namespace saekin::storage {
 namespace {
 
 constexpr size_t key_header_bytes = 2;
-constexpr size_t saved_bytes_max = 1023;  // An item has ten bits for this count.
 
 // A packed key has this in place of its text.
 struct RangeInValue {
@@ -92,7 +91,7 @@ void append_or_pack_index_key(const IndexKey& key, std::string_view value, std::
   const bool may_pack = key.index < indexes_per_record_max &&
                         value.size() <= packing_value_bytes_max &&
                         key.text.size() <= RangeInValue::length_max &&
-                        saved_bytes + key.text.size() <= saved_bytes_max;
+                        saved_bytes + key.text.size() <= bytes_saved_by_packing_max;
   const size_t offset = may_pack ? value.find(key.text) : std::string_view::npos;
   if (offset == std::string_view::npos || key.text.size() <= sizeof(RangeInValue)) {
     return append_index_key(key, encoded);

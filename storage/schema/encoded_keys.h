@@ -27,6 +27,7 @@ static_assert(kind_of_staged_change <= UINT8_MAX);
 
 // A longer value has no packed keys. It would gain little, and would take longer to search.
 inline constexpr size_t packing_value_bytes_max = 1024;
+inline constexpr size_t bytes_saved_by_packing_max = 1023;
 
 struct IndexKey {
   size_t index;

@@ -58,8 +58,10 @@ struct Extension {
 };
 
 struct IndexKeysLength {
-  uint32_t bytes : 22;
-  uint32_t saved_by_packing : 10;  // storage/schema/encoded_keys.h explains this.
+  static constexpr unsigned saved_bits = 10;
+
+  uint32_t bytes : 32 - saved_bits;
+  uint32_t saved_by_packing : saved_bits;  // storage/schema/encoded_keys.h explains this.
 };
 
 // A key and what is stored under it, in one chunk. These fields follow the header, in order:

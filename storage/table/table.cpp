@@ -94,8 +94,8 @@ Table::Table(BlockPool& pool, uint64_t hash_seed, bool is_pool_unused)
 
 void Table::release_pages() {
   for (size_t index = 0; index < directory_size_; ++index) {
-    if (const Entry& page = entry(index); index >> page.depth == 0) {
-      pool_.give_back(reinterpret_cast<std::byte*>(page.buckets));
+    if (is_first_of_its_page(index)) {
+      pool_.give_back(reinterpret_cast<std::byte*>(entry(index).buckets));
     }
   }
 }
@@ -161,7 +161,7 @@ void Table::grow_for(size_t items) {
 
 void Table::shrink_to_fit() {
   for (size_t index = 0; index < directory_size_; ++index) {
-    if (index >> entry(index).depth == 0) {
+    if (is_first_of_its_page(index)) {
       merge(index, count_to_split);
     }
   }

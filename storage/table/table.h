@@ -82,6 +82,7 @@ class Table {
   };
 
   Entry& entry(size_t index) const { return directory_.load(std::memory_order_acquire)[index]; }
+  bool is_first_of_its_page(size_t index) const { return index >> entry(index).depth == 0; }
   size_t index_of(uint64_t hash) const;
   size_t first_index_of(uint64_t hash) const;
   Bucket* buckets_of(uint64_t hash) const;

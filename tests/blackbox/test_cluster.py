@@ -75,6 +75,17 @@ def test_every_kind_of_change_reaches_the_replica_port(cluster):
     assert "not caught up" in run(BUILD / "saekin", *follower.own_flags(), "--health").stderr
 
 
+def test_the_listen_backlog_applies_to_both_ports(cluster):
+    cluster.flags += ["-b", 2]
+    follower = cluster.others(cluster.start())[0]
+    assert follower.connect_to_replica_port().call(frame(Op.NOOP)).status == Status.OK
+    with follower.server.frozen():
+        for port in follower.port, follower.replica_port:
+            with pytest.raises(TimeoutError):
+                for _ in range(4):  # Linux queues one connection more than the backlog.
+                    socket.create_connection(("127.0.0.1", port), timeout=0.2).close()
+
+
 def test_a_couchbase_client_is_sent_to_the_leader(cluster):
     leader = cluster.start()
     follower = cluster.others(leader)[0]

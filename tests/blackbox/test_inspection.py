@@ -116,6 +116,21 @@ def test_a_quota_stops_only_its_own_keys(start, tmp_path):
     assert "beyond its quota" in apply(server.connect_text(), one_more)["reason"]
 
 
+def test_a_full_quota_accepts_updates_that_need_other_index_keys(start, tmp_path):
+    """An email in capitals differs from its index key, so the record cannot pack that key."""
+    (tmp_path / "rules.toml").write_text(QUOTAS.replace("true}]", "true, ignore_case = true}]"))
+    client = start("--rules", tmp_path / "rules.toml").connect()
+
+    def stored_count(email, users):
+        profiles = (b'{"email":"%s"}' % (email % number) for number in range(users))
+        replies = client.batch([store(b"user::%d" % n, each) for n, each in enumerate(profiles)])
+        return sum(reply.status == Status.OK for reply in replies)
+
+    users = stored_count(b"customer-%04d@example.com", 3000)
+    assert 1000 < users < 3000
+    assert stored_count(b"CUSTOMER-%04d@EXAMPLE.COM", users) == users
+
+
 @pytest.mark.parametrize("quota, words", [('"100"', "a size with a unit"), ("100", "a size, such")])
 def test_a_quota_needs_a_unit(tmp_path, quota, words):
     (tmp_path / "rules.toml").write_text(f'[[record]]\nprefix = "a"\nquota = {quota}')

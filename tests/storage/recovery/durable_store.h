@@ -18,7 +18,7 @@ struct Start {
   bool evict = true;
   bool may_drop_rules = false;
   SyncPolicy sync_policy = SyncPolicy::second;
-  std::optional<DataFolder::ClusterConfig> cluster{};
+  std::optional<ClusterStart> cluster{};
 };
 
 // A store that runs on a folder. Destroying it simulates a killed server: there is no clean

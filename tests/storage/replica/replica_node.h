@@ -48,7 +48,7 @@ class ReplicaNode : public DurableStore {
 
  private:
   static Start in_cluster(Start start) {
-    start.cluster = DataFolder::ClusterConfig();
+    start.cluster = ClusterStart();
     return start;
   }
 };
