@@ -33,6 +33,7 @@ add_executable(unit_tests
   storage/recovery/delta_test.cpp
   storage/recovery/full_disk_test.cpp
   storage/recovery/index_memory_test.cpp
+  storage/recovery/journal_file_test.cpp
   storage/recovery/lanes_test.cpp
   storage/recovery/manifest_test.cpp
   storage/recovery/memory_folder.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 
@@ -49,6 +50,10 @@ class FileWriter {
   void publish(const HighWater& high_water);
 
  private:
+  static constexpr size_t zeroed_range_bytes = size_t{256} * 1024;
+
+  void zero_ahead_of(uint64_t frame_end);
+
   Folder& folder_;
   const FileName name_;
   const uint32_t version_;
