@@ -59,6 +59,8 @@ class Shop:
 
 def main() -> None:
     shop = Shop(sys.argv[1])
+    if shop.server.get("seq::customer") is not None:
+        sys.exit("This shop has customers already. The example needs a new server.")
     shop.server.set("stock::녹차", b"20")
     phones = [{"number": "010-1234-5678"}]
     minji = shop.sign_up(name="김민지", email="minji@example.com", phones=phones, city="서울")

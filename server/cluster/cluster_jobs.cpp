@@ -182,7 +182,7 @@ void force_leader(const Options& options, std::ostream& out) {
   membership.cluster_id = verification.history.terms().back().cluster_id;
   membership.is_doubtful = false;
 
-  const bool has_applied_rules = verification.catalog && verification.catalog->applied_over;
+  const bool has_applied_rules = verification.has_applied_rules();
   const Config config = protocol_config_of(options, has_applied_rules);
   const std::optional<State>& old = cluster.state;
   if (!old && !has_applied_rules && digest_of(verification.rules) != config.settings.rules_digest) {

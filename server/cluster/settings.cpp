@@ -56,8 +56,8 @@ storage::ClusterStart load_config_of(const Options& options,
   const bool creates = options.cluster.creates && membership.cluster_id == 0;
   return {.may_have_single_node_data = creates || membership.cluster_id != 0,
           .may_change_rules = is_confirmed || creates || options.cluster.changes_rules,
-          .may_drop_rules = is_confirmed,
-          .has_applied_rules = digest == replication::Settings::applied_rules};
+          .etcd_confirms_rules = is_confirmed,
+          .etcd_says_rules_were_applied = digest == replication::Settings::applied_rules};
 }
 
 }  // namespace saekin::server

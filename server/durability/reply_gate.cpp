@@ -9,7 +9,7 @@ namespace saekin::server {
 
 std::optional<ReplyGate::Ticket> ReplyGate::ticket_to_start_turn() const {
   const Position end = journal_.end();
-  if (end <= cluster_->committed() + CommitGate::uncommitted_bytes_max) {
+  if (cluster_ == nullptr || end <= cluster_->committed() + CommitGate::uncommitted_bytes_max) {
     return std::nullopt;
   }
   return Ticket{.commit_through = end - CommitGate::uncommitted_bytes_max};

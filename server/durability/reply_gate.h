@@ -48,8 +48,8 @@ class ReplyGate {
   CommitGate* cluster() const { return cluster_; }
   Position journal_end() const { return journal_.end(); }
 
-  // This is for a cluster's leader. If too much of the journal is not committed, it returns a
-  // ticket that must be admitted before the next turn starts.
+  // If a cluster has too much journal that is not committed, this returns a ticket that must be
+  // admitted before the next turn starts.
   std::optional<Ticket> ticket_to_start_turn() const;
   // Writes the journal, and starts a sync if the replies need one.
   Ticket end_turn(const Dependencies& dependencies);

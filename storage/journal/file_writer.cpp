@@ -52,7 +52,7 @@ void FileWriter::release_preallocated() {
 
 void FileWriter::write(Frame& frame, const FrameHeader& header) {
   const std::string_view bytes = frame.finish(header, version_, name_, end_);
-  zero_ahead_of(end_ + bytes.size());
+  zero_new_range(end_ + bytes.size());
   file_->write(end_, bytes);
   end_ += bytes.size();
   allocated_bytes_ = std::max(allocated_bytes_, end_);
@@ -101,13 +101,15 @@ void FileWriter::publish(const HighWater& high_water) {
   folder_.sync();
 }
 
-// When a frame first reaches into an aligned range of preallocated space, this fills the whole
-// range with zeros. A kernel with large folios then caches the range as one, which makes the small
-// writes that follow cheaper. Only the first sync in the range has to change the file's metadata.
-void FileWriter::zero_ahead_of(uint64_t frame_end) {
+// Call this before the frame is written. If the frame is the first to reach into an aligned range
+// of preallocated space, this fills the whole range with zeros. Recent kernels then cache the range
+// as one block of memory, which costs less than many pages. And only the first sync in the range
+// has to change the file's metadata.
+void FileWriter::zero_new_range(uint64_t frame_end) {
   static std::array<char, zeroed_range_bytes> zeros{};
   const uint64_t range_start = (frame_end - 1) / zeros.size() * zeros.size();
-  if (range_start >= end_ && range_start + zeros.size() <= allocated_bytes_) {
+  const bool holds_no_frame = range_start >= end_;
+  if (holds_no_frame && range_start + zeros.size() <= allocated_bytes_) {
     file_->write(range_start, {zeros.data(), zeros.size()});
   }
 }

@@ -52,7 +52,7 @@ class FileWriter {
  private:
   static constexpr size_t zeroed_range_bytes = size_t{256} * 1024;
 
-  void zero_ahead_of(uint64_t frame_end);
+  void zero_new_range(uint64_t frame_end);
 
   Folder& folder_;
   const FileName name_;

@@ -46,7 +46,7 @@ DataFolder::DataFolder(Folder& folder, Engine& engine, Config config)
     verification.history.forget_terms();
   }
   const bool may_drop_rules =
-      config_.may_drop_rules || (config_.cluster && config_.cluster->may_drop_rules);
+      config_.may_drop_rules || (config_.cluster && config_.cluster->etcd_confirms_rules);
   Loaded loaded =
       load_folder(verification, folder.path(), engine, may_drop_rules, config_.reporter);
   last_old_format_generation_ = verification.last_old_format_generation;

@@ -35,8 +35,8 @@ void check_loadable(const Verification& verification, const std::string& path, c
   }
   if (!may_drop_rules) {
     throw std::runtime_error(absl::StrCat(
-        path, " was written under rules that this start lacks: ", quote_rules(lost),
-        ". Nothing was changed; give them with --rules, or do without them with --drop-rules"));
+        path, " was written under rules that this start lacks. Nothing was changed; give them with",
+        " --rules, or do without them with --drop-rules. The rules are ", quote_rules(lost)));
   }
   reporter.warn("dropping the rules " + quote_rules(lost));
 }

@@ -11,19 +11,19 @@ namespace {
 
 // The folder's rules are newer if they were applied over the same rules that this start was given,
 // or if it was given none.
-bool are_newer_than_file(const Verification& verification, const Schema& file,
-                         bool may_drop_rules) {
+bool are_newer_than_given(const Verification& verification, const Schema& given_rules,
+                          bool may_drop_rules) {
   if (!verification.has_applied_rules()) {
     return false;
   }
-  return file.empty() ? !may_drop_rules
-                      : verification.catalog->applied_over == digest_of_catalog(file);
+  return given_rules.empty() ? !may_drop_rules
+                             : verification.catalog->applied_over == digest_of_catalog(given_rules);
 }
 
 // Each node has a rules file of its own, so that file says nothing about which rules are newer.
 bool are_newer_in_cluster(const Verification& verification, const ClusterStart& cluster) {
   return !cluster.may_change_rules &&
-         (verification.has_applied_rules() || cluster.has_applied_rules);
+         (verification.has_applied_rules() || cluster.etcd_says_rules_were_applied);
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ bool adopt_newer_rules(const Verification& verification, Engine& engine, bool ma
   const bool are_newer =
       cluster && verification.is_of_cluster()
           ? are_newer_in_cluster(verification, *cluster)
-          : are_newer_than_file(verification, engine.rules.schema(), may_drop_rules);
+          : are_newer_than_given(verification, engine.rules.schema(), may_drop_rules);
   if (are_newer) {
     engine.reset_rules(verification.catalog.value_or(Schema()));
   }

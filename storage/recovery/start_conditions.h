@@ -15,9 +15,10 @@ struct Verification;
 struct ClusterStart {
   bool may_have_single_node_data = false;
   bool may_change_rules = false;
-  bool may_drop_rules = false;
-  // etcd says that the rules have been changed on the running cluster, so the folder has them.
-  bool has_applied_rules = false;
+  // The rules of this start are the cluster's, so the folder's other rules may be dropped.
+  bool etcd_confirms_rules = false;
+  // The rules have been changed on the running cluster, so the folder has them.
+  bool etcd_says_rules_were_applied = false;
 };
 
 // Gives an empty store the folder's rules in place of its own, if those were applied to a running

@@ -22,6 +22,7 @@ def test_the_shop_runs_in_three_languages(start):
     server = start("--rules", SHOP_RULES)
     address = f"127.0.0.1:{server.port}"
     assert output_of(sys.executable, EXAMPLES / "shop.py", address) == SHOP_OUTPUT
+    assert "needs a new server" in run(sys.executable, EXAMPLES / "shop.py", address).stderr
 
     server.connect().set("stock::녹차".encode(), b"2")
     programs = [["php", EXAMPLES / "checkout.php"], ["node", EXAMPLES / "checkout.js"]] * 2
