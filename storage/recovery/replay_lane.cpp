@@ -42,7 +42,7 @@ ReplayLane::ReplayLane(Identity identity, const Verification& verification, Engi
       engine_(engine),
       headroom_(headroom),
       flushes_ahead_(flushes) {
-  if (verification.catalog && verification.catalog->applied_over) {
+  if (verification.has_applied_rules()) {
     applied_rules_.emplace(*verification.catalog, engine.hash_seed);
   }
 }

@@ -97,6 +97,11 @@ class Server:
         self.process.send_signal(signal.SIGHUP)
         wait_for(lambda: self.log().count(words) > before)
 
+    def take_snapshot(self):
+        before = self.log().count("took a snapshot")
+        self.process.send_signal(signal.SIGUSR1)
+        wait_for(lambda: self.log().count("took a snapshot") > before)
+
     def status_bytes(self, field):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) * 1024

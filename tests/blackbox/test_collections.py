@@ -1,7 +1,6 @@
 """Tests scopes, collections and their management calls."""
 
 import os
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,8 +48,7 @@ def lifetime_of(documents, key):
 
 
 def take_snapshot(server):
-    server.process.send_signal(signal.SIGUSR1)
-    wait_for(lambda: "took a snapshot" in server.log())
+    server.take_snapshot()
 
 
 def test_each_collection_is_a_space_of_its_own(saekin, text):

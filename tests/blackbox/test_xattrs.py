@@ -1,6 +1,5 @@
 """Tests extended attributes, macros and tombstones."""
 
-import signal
 import time
 
 import pytest
@@ -8,7 +7,7 @@ from couchbase_wire import (
     CREATES_TOMBSTONE, GET_PATH, MACRO, MAY_CREATE, MUST_CREATE, REMOVE, REMOVE_BODY,
     SEES_TOMBSTONE, SET_BODY, UPSERT, XATTR, Documents, Extra, lookup, mutation, set_xattr
 )
-from processes import MIB, wait_for
+from processes import MIB
 from wire import Op, Status, count, timed
 
 ON_TOMBSTONE = 0xCD
@@ -28,8 +27,7 @@ def test_attributes_outlive_every_write_and_a_kill(start, tmp_path, size):
     assert documents.mutate(b"k", set_xattr(b"a.b", b'"%s"' % (b"x" * size))).status == Status.OK
     assert text.batch("set k 0 0 1|7|incr k 1|") == "STORED|8|"
     documents.set(b"k", b"1" * size)
-    server.process.send_signal(signal.SIGUSR1)
-    wait_for(lambda: "took a snapshot" in server.log())
+    server.take_snapshot()
     documents.call(Op.APPEND, b"k", b"2")
     documents.client.call(timed(Op.TOUCH, 1000, documents.key(b"k")))
     documents.mutate(b"staged", set_xattr(b"a", b"1"), flags=AS_TOMBSTONE)

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import struct
 import subprocess
 from dataclasses import dataclass
@@ -150,9 +149,7 @@ class Node:
         shutil.rmtree(self.folder)
 
     def take_snapshot(self):
-        before = self.log().count("took a snapshot")
-        self.server.process.send_signal(signal.SIGUSR1)
-        wait_for(lambda: self.log().count("took a snapshot") > before)
+        self.server.take_snapshot()
 
     def connect(self, **options):
         return self.server.connect((self.host.address, self.port), **options)
